@@ -1,0 +1,12 @@
+"""Apply a model's bins: `spark-submit jobs/transform.py` takes the flags of `woe-spark transform`."""
+
+import sys
+from pathlib import Path
+
+# Last, so that a checkout works as it is, but --py-files or an installed copy comes first.
+sys.path.append(str(Path(__file__).resolve().parents[1]))
+
+from woe_spark.cli import main
+
+if __name__ == "__main__":
+    sys.exit(main(["transform", *sys.argv[1:]]))

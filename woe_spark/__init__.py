@@ -1,0 +1,38 @@
+"""Supervised binning, weight of evidence and information value on Spark."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+from woe_spark.errors import InputError
+from woe_spark.version import __version__
+
+if TYPE_CHECKING:
+    from woe_spark.api import count, fit, load, load_counts
+    from woe_spark.counts import Counts
+    from woe_spark.evaluation import Evaluation
+    from woe_spark.model import Model
+
+__all__ = [
+    "Counts",
+    "Evaluation",
+    "InputError",
+    "Model",
+    "__version__",
+    "count",
+    "fit",
+    "load",
+    "load_counts",
+]
+
+_HOMES = {"Counts": "counts", "Evaluation": "evaluation", "Model": "model"}
+
+
+def __getattr__(name: str) -> object:
+    # Loaded on first use, so that `--help` does not wait for pandas.
+    if name not in __all__:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(import_module(f"{__name__}.{_HOMES.get(name, 'api')}"), name)
+
+
+def __dir__() -> list[str]:
+    return __all__

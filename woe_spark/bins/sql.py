@@ -1,0 +1,110 @@
+"""Put values in slots with SQL, for Spark and for export. `assign` is its twin."""
+
+import math
+from collections import Counter
+from collections.abc import Collection, Sequence
+
+from woe_spark.bins.assign import unseen_message, value_slots
+from woe_spark.bins.dialects import DIALECTS, Dialect
+from woe_spark.bins.values import MISSING_WORDS, Kind, Value, family
+from woe_spark.bins.variable import ENCODINGS, Variable
+from woe_spark.errors import InputError, refuse, unknown
+
+
+def output_names(variables: Sequence[Variable], encode: str, kept: Collection[str]) -> list[str]:
+    """The columns that a transform adds. Case is ignored in a clash, as SQL engines ignore it."""
+    if encode not in ENCODINGS:
+        raise InputError(unknown("encoding", str(encode), ENCODINGS))
+    names = [f"{variable.name}_{encode}" for variable in variables]
+    taken = {name.lower() for name in kept}
+    refuse(
+        [
+            f"column {name!r} already exists; rename it or leave it out of keep"
+            for name in names
+            if name.lower() in taken
+        ]
+    )
+    return names
+
+
+def query(
+    variables: Sequence[Variable],
+    dialect_name: str,
+    table: str,
+    encode: str,
+    keep: list[str] | None,
+) -> str:
+    """A SELECT that does what `transform` does, for columns of the types met in training."""
+    if dialect_name not in DIALECTS:
+        raise InputError(unknown("dialect", dialect_name, DIALECTS))
+    if not all(table.split(".")):
+        raise InputError(f"table should be a name such as loans or risk.loans, not {table!r}")
+    dialect = DIALECTS[dialect_name]
+    names = output_names(variables, encode, [v.name for v in variables] if keep is None else keep)
+    if dialect_name != "postgres":
+        twins = [name for name, n in Counter(map(str.lower, names)).items() if n > 1]
+        refuse([f"{dialect_name} ignores case, so two columns would be {name!r}" for name in twins])
+    columns = ["*"] if keep is None else [dialect.name(name) for name in keep]
+    for variable, name in zip(variables, names):
+        case = expression(variable, variable.outputs(encode), dialect, variable.source, "\n    ")
+        columns.append(f"{case} AS {dialect.name(name)}")
+    source = ".".join(map(dialect.name, table.split(".")))
+    return "SELECT\n  " + ",\n  ".join(columns) + f"\nFROM {source}\n"
+
+
+def expression(
+    variable: Variable, outputs: Sequence[Value], dialect: Dialect, kind: Kind, gap: str = " "
+) -> str:
+    """A CASE that gives `outputs[slot]` for a column of this `kind`."""
+    literals = [dialect.literal(output) for output in outputs]
+    if variable.slots.unseen is None:
+        branches = _number_branches(variable, literals, dialect, kind)
+        otherwise = literals[variable.slots.missing]
+    else:
+        branches = _category_branches(variable, literals, dialect, kind)
+        otherwise = literals[variable.slots.unseen]
+        if variable.unseen == "error":
+            message = unseen_message(variable.name)
+            otherwise = dialect.fail(message, dialect.name(variable.name), outputs[0])
+    whens = "".join(f"{gap}WHEN {test} THEN {result}" for test, result in branches)
+    return f"CASE{whens}{gap}ELSE {otherwise} END"
+
+
+def _as_double(variable: Variable, dialect: Dialect, kind: Kind) -> str:
+    column = dialect.name(variable.name)
+    complaint = f"column {variable.name!r} holds a value that is not a number: "
+    if kind != "text":
+        return dialect.widen(column, complaint)
+    clean = f"lower(trim({column}))"
+    blanks = ", ".join(map(dialect.text, (*MISSING_WORDS, *variable.blanks)))
+    return f"CASE WHEN {clean} NOT IN ({blanks}) THEN {dialect.parse(clean, complaint)} END"
+
+
+def _number_branches(
+    variable: Variable, results: list[str], dialect: Dialect, kind: Kind
+) -> list[tuple[str, str]]:
+    """Only null and NaN fail every test: the last one lets infinity through."""
+    value, slots = _as_double(variable, dialect, kind), variable.slots
+    codes = value_slots(variable, kind).items()
+    branches = [(f"{value} = {dialect.number(code)}", results[slot]) for code, slot in codes]
+    below = "<" if variable.closed == "left" else "<="
+    for cut, slot in zip(slots.cuts, slots.intervals):
+        if results[slot] != results[slot + 1]:
+            branches.append((f"{value} {below} {dialect.number(cut)}", results[slot]))
+    return [*branches, (f"{value} <= {dialect.number(math.inf)}", results[slots.intervals[-1]])]
+
+
+def _category_branches(
+    variable: Variable, results: list[str], dialect: Dialect, kind: Kind
+) -> list[tuple[str, str]]:
+    value = dialect.name(variable.name)
+    is_missing = f"{value} IS NULL"
+    if family(variable.source) == "number":
+        # Adding zero turns -0.0 into 0.0, which a hashed IN tells apart.
+        value = f"({_as_double(variable, dialect, kind)} + {dialect.number(0.0)})"
+        is_missing = f"{value} IS NULL OR {value} > {dialect.number(math.inf)}"
+    members: dict[str, list[str]] = {}
+    for category, slot in value_slots(variable, kind).items():
+        members.setdefault(results[slot], []).append(dialect.literal(category))
+    listed = [(f"{value} IN ({', '.join(names)})", result) for result, names in members.items()]
+    return [(is_missing, results[variable.slots.missing]), *listed]

@@ -1,0 +1,159 @@
+"""The flags. Those for options are generated from the options' one declaration."""
+
+import argparse
+import re
+from collections.abc import Mapping
+from typing import Any, Literal, NoReturn, get_args, get_origin
+
+from pydantic import BaseModel
+
+from woe_spark.config.options import BinOptions, DataOptions, Options, ReadOptions
+from woe_spark.errors import InputError, refuse, unknown
+from woe_spark.limits import DEFAULT_MAX_UNSEEN
+from woe_spark.version import __version__
+
+
+class _Parser(argparse.ArgumentParser):
+    def __init__(self, **settings: Any) -> None:
+        super().__init__(allow_abbrev=False, **settings)
+        # So that `--special -2,-1` is a value, not an unknown flag.
+        self._negative_number_matcher = re.compile(r"-\.?\d")
+        self.set_defaults(flags=self._option_string_actions)
+
+    def error(self, message: str) -> NoReturn:
+        raise InputError(f"{message}; see {self.prog} --help")
+
+
+def parse_arguments(argv: list[str] | None) -> argparse.Namespace:
+    arguments, extra = _parser().parse_known_args(argv)
+    flags = [word.partition("=")[0] for word in extra if word.startswith("--")]
+    refuse(
+        [unknown("flag", flag, arguments.flags) for flag in flags]
+        or [f"unexpected {w!r}" for w in extra]
+    )
+    return arguments
+
+
+def option_values(arguments: argparse.Namespace) -> dict[str, Any]:
+    """The options that were given as flags."""
+    return {name: value for name, value in vars(arguments).items() if name in Options.model_fields}
+
+
+def choices_of(annotation: Any) -> tuple[str, ...]:
+    if get_origin(annotation) is Literal:
+        return get_args(annotation)
+    return tuple(choice for part in get_args(annotation) for choice in choices_of(part))
+
+
+def _parser() -> _Parser:
+    parser = _Parser(
+        prog="woe-spark",
+        description="Exact supervised binning, WOE and IV on Spark.",
+        epilog="Exit codes: 0 done, 1 failed, 2 bad settings or input, 3 a monitoring limit was passed.",
+    )
+    parser.add_argument("--version", action="version", version=f"woe-spark {__version__}")
+    commands = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
+
+    def command(name: str, summary: str) -> argparse.ArgumentParser:
+        made = commands.add_parser(name, help=summary, description=summary)
+        made.add_argument(
+            "--verbose", action="store_true", help="Show Spark's log and stack traces."
+        )
+        return made
+
+    demo = command(
+        "demo", "Make synthetic loans, then fit, evaluate and transform them on local Spark."
+    )
+    demo.add_argument(
+        "--output", default="woe-demo", metavar="DIR", help="Where to write. Default: woe-demo."
+    )
+
+    fit = command("fit", "Bin every variable, and write the model, its tables and a report.")
+    _source(fit).add_argument(
+        "--counts", type=_items, metavar="DIR,DIR", help="Saved counts to add up and bin."
+    )
+    fit.add_argument("--config", metavar="FILE", help="TOML settings. Flags override them.")
+    _options(fit.add_argument_group("label and variables"), DataOptions)
+    _options(fit.add_argument_group("binning"), BinOptions)
+
+    transform = command("transform", "Apply a model's bins, and write a Parquet data set.")
+    evaluate = command("evaluate", "Count new rows on a model's bins: risk, PSI and unseen share.")
+    export = command("export", "Print SQL that applies a model's bins.")
+    for scoring in (transform, evaluate, export):
+        scoring.add_argument(
+            "--model", required=True, metavar="DIR", help="A fit's folder, or its model.json."
+        )
+    for encoding in (transform, export):
+        encoding.add_argument(
+            "--encode", choices=["woe", "bin", "label"], default="woe", help="Default: woe."
+        )
+        encoding.add_argument(
+            "--keep", type=_items, metavar="A,B", help="Input columns to keep. Default: all."
+        )
+    for monitoring in (transform, evaluate):
+        _source(monitoring)
+        monitoring.add_argument(
+            "--max-unseen",
+            type=_limit,
+            default=DEFAULT_MAX_UNSEEN,
+            metavar="X",
+            help="Exit 3 past this share of rows in bins that were empty in training. Default: %(default)s.",
+        )
+    evaluate.add_argument("--max-psi", type=_limit, metavar="X", help="Exit 3 past this PSI.")
+    evaluate.add_argument("--by", metavar="COL", help="Segment column. Dates go by month.")
+    evaluate.add_argument(
+        "--no-labels", action="store_true", help="Ignore the target, and count every row."
+    )
+    export.add_argument(
+        "--dialect", required=True, choices=["spark", "duckdb", "postgres", "sqlite"]
+    )
+    export.add_argument(
+        "--table", required=True, metavar="NAME", help="The table that the SQL reads."
+    )
+    return parser
+
+
+def _source(parser: argparse.ArgumentParser) -> Any:
+    group = parser.add_argument_group("input and output")
+    source = group.add_mutually_exclusive_group(required=True)
+    source.add_argument("--input", metavar="PATH", help="A Parquet or CSV file or folder.")
+    source.add_argument("--table", metavar="NAME", help="A table in Spark's catalog.")
+    group.add_argument("--output", required=True, metavar="DIR", help="The folder to write.")
+    group.add_argument(
+        "--overwrite", action="store_true", help="Replace an earlier output of woe_spark."
+    )
+    _options(group, ReadOptions)
+    return source
+
+
+def _options(group: Any, options: type[BaseModel]) -> None:
+    for name, field in options.model_fields.items():
+        settings: Mapping[str, Any] = {"metavar": name.upper().rpartition("_")[2]}
+        if field.annotation is bool:
+            settings = {"action": argparse.BooleanOptionalAction}
+        elif choices := choices_of(field.annotation):
+            settings = {"metavar": "|".join(choices)}
+        elif "list[" in str(field.annotation):
+            settings = {"type": _codes if name == "special" else _items, "metavar": "A,B"}
+        default = f" Default: {field.default}." if field.default else ""
+        flag = "--" + name.replace("_", "-")
+        group.add_argument(
+            flag, default=argparse.SUPPRESS, help=f"{field.description}{default}", **settings
+        )
+
+
+def _items(text: str) -> list[str]:
+    return [item.strip() for item in text.split(",") if item.strip()]
+
+
+def _codes(text: str) -> list[float | str]:
+    return [
+        float(item) if re.fullmatch(r"[-+]?[\d.]+(e[-+]?\d+)?", item) else item
+        for item in _items(text)
+    ]
+
+
+def _limit(text: str) -> float:
+    if not re.fullmatch(r"(\d+\.?\d*|\.\d+)(e-?\d+)?", text):
+        raise argparse.ArgumentTypeError(f"should be a number, 0 or more, not {text!r}")
+    return float(text)

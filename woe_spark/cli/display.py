@@ -1,0 +1,62 @@
+"""What the jobs print when they are done."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import pandas as pd
+
+from woe_spark.evaluation import Evaluation
+from woe_spark.model import Model
+from woe_spark.storage.location import Location
+
+_TOP = 10
+
+
+def fitted(model: Model, folder: Location) -> None:
+    summary = model.summary().head(len(model.variables))
+    skipped = f" ({len(model.skipped)} skipped)" * bool(model.skipped)
+    print(f"Binned {len(summary):,} variables{skipped} on {model.fitted.rows['used']:,} rows.\n")
+    print(_table(summary, ["variable", "type", "bins", "iv", "ks", "gini", "trend", "note"]))
+    print(f"\nWrote {folder}: report.html, bins.csv, summary.csv, model.json and the counts")
+
+
+def evaluated(evaluation: Evaluation, folder: Location) -> None:
+    segments = f" in {len(evaluation.segments)} segments" * bool(evaluation.by)
+    print(f"Evaluated {evaluation.rows['used']:,} rows{segments}.\n")
+    print(
+        _table(
+            evaluation.summary(overall=True),
+            ["variable", "iv", "ks", "gini", "psi", "unseen_share"],
+        )
+    )
+    print(f"\nWrote {folder}: report.html, bins.csv and summary.csv")
+
+
+def limits(passed: Sequence[Mapping[str, Any]]) -> str:
+    """The worst case of each variable and limit."""
+    worst = {(p["limit"], p["variable"]): p for p in sorted(passed, key=lambda p: p["value"])}
+    lines = [
+        f"  {p['variable']}: {p['limit'].removeprefix('max_')} {p['value']:.4f} is over {p['max']:g}"
+        + (f" in {p['segment']}" if "segment" in p else "")
+        for p in worst.values()
+    ]
+    return "\n".join(["A monitoring limit was passed:", *lines])
+
+
+def _table(summary: pd.DataFrame, names: list[str]) -> str:
+    columns = []
+    for name in filter(summary.columns.__contains__, names):
+        values = summary[name].head(_TOP).tolist()
+        cells = [
+            name,
+            *(f"{v:z.4f}" if isinstance(v, float) else _printable(str(v)) for v in values),
+        ]
+        align = str.ljust if isinstance(values[0], str) else str.rjust
+        columns.append([align(cell, max(map(len, cells))) for cell in cells])
+    lines = ["  ".join(cells).rstrip() for cells in zip(*columns)]
+    return "\n".join(lines + [f"and {len(summary) - _TOP:,} more"] * (len(summary) > _TOP))
+
+
+def _printable(text: str) -> str:
+    text = "".join(letter if letter.isprintable() else " " for letter in text)
+    return text if len(text) <= 44 else text[:41] + "..."

@@ -1,0 +1,141 @@
+"""The fit, transform, evaluate and export jobs. Each returns its exit code."""
+
+import sys
+from argparse import Namespace
+from typing import Any
+from urllib.parse import unquote
+
+from woe_spark import api
+from woe_spark.cli import display
+from woe_spark.cli.arguments import option_values
+from woe_spark.cli.runtime import Runtime
+from woe_spark.config.options import ReadOptions
+from woe_spark.config.parsing import parse, parse_options, read_toml
+from woe_spark.errors import InputError
+from woe_spark.evaluation import passed_limit
+from woe_spark.fitting.scans import count_source
+from woe_spark.model import Model
+from woe_spark.reporting.writing import report_files
+from woe_spark.sources import Table
+from woe_spark.storage.output import DATASET_RECORD, RECORD, Output
+from woe_spark.storage.record import new_record, timed
+
+LIMIT_PASSED = 3
+
+
+def fit(arguments: Namespace, runtime: Runtime) -> int:
+    values = (read_toml(arguments.config) if arguments.config else {}) | option_values(arguments)
+    if arguments.counts is not None:
+        if not arguments.counts:
+            raise InputError("--counts needs at least one folder")
+        output = _output(arguments, runtime, arguments.counts, needs_spark=False)
+        record = new_record("fit")
+        with timed(record, "bin"):
+            first, *others = map(api.load_counts, arguments.counts)
+            model = api.fit(sum(others, first), **values)
+    else:
+        if parse_options(values).target is None:
+            raise InputError("--target is required: the name of the label column")
+        output, record = _output(arguments, runtime, []), new_record("fit")
+        with timed(record, "scan"), runtime.progress("scanning"):
+            source, options = api.open_checked(_data(arguments), runtime.spark, values)
+            _keep_apart(output, source, runtime)
+            counts = count_source(source, options)
+        with timed(record, "bin"):
+            model = api.build_model(counts, options)
+    with output.staged(record) as staging, timed(record, "write"):
+        record |= model.write_files(staging)
+    display.fitted(model, output.folder)
+    return 0
+
+
+def transform(arguments: Namespace, runtime: Runtime) -> int:
+    from woe_spark.engines.spark.transform import write_counting_unseen
+
+    model, output, record = _start_scoring(arguments, runtime, DATASET_RECORD)
+    with runtime.progress("transforming"):
+        source = model.open(
+            _data(arguments), arguments.keep or [], runtime.spark, **option_values(arguments)
+        )
+        _keep_apart(output, source, runtime)
+        with output.staged(record) as staging, timed(record, "transform"):
+            variables = model.fitted.variables
+            rows, unseen = write_counting_unseen(
+                source, variables, arguments.encode, arguments.keep, staging.uri
+            )
+            if rows and not any(name.endswith(".parquet") for name in staging.names() or []):
+                raise InputError(
+                    f"Spark wrote to another machine's {output.folder}; use a path that both share"
+                )
+            shares = {name: count / rows for name, count in unseen.items() if count}
+            record |= {"source": source.name, "rows": {"read": rows, "left_out": 0, "used": rows}}
+            record["unseen_share"] = shares
+            for name, share in shares.items():
+                record["limits_passed"] += passed_limit(
+                    "max_unseen", arguments.max_unseen, name, share, rows
+                )
+    print(f"Transformed {rows:,} rows and {len(variables):,} variables.\nWrote {output.folder}")
+    return _verdict(record)
+
+
+def evaluate(arguments: Namespace, runtime: Runtime) -> int:
+    model, output, record = _start_scoring(arguments, runtime, RECORD)
+    with timed(record, "scan"), runtime.progress("scanning"):
+        by = [arguments.by] if arguments.by else []
+        source = model.open(_data(arguments), by, runtime.spark, **option_values(arguments))
+        _keep_apart(output, source, runtime)
+        evaluation = model.evaluate(source, arguments.by, labels=not arguments.no_labels)
+    passed = evaluation.limits_passed(arguments.max_psi, arguments.max_unseen)
+    record |= {"source": source.name, "rows": evaluation.rows, "limits_passed": passed}
+    with output.staged(record) as staging, timed(record, "write"):
+        for name, content in report_files(evaluation.content(passed)).items():
+            (staging / name).write(content)
+    display.evaluated(evaluation, output.folder)
+    return _verdict(record)
+
+
+def export(arguments: Namespace, runtime: Runtime) -> int:
+    runtime.locate(arguments.model, needs_spark=False)
+    model = api.load(arguments.model)
+    print(
+        model.to_sql(arguments.dialect, arguments.table, arguments.encode, arguments.keep), end=""
+    )
+    return 0
+
+
+def _data(arguments: Namespace) -> str | Table:
+    return arguments.input if arguments.table is None else Table(arguments.table)
+
+
+def _output(
+    arguments: Namespace,
+    runtime: Runtime,
+    inputs: list[str],
+    record_name: str = RECORD,
+    needs_spark: bool = True,
+) -> Output:
+    paths = inputs if arguments.input is None else [*inputs, arguments.input]
+    folder, *sources = (runtime.locate(path, needs_spark) for path in [arguments.output, *paths])
+    return Output(folder, arguments.overwrite, record_name, sources)
+
+
+def _keep_apart(output: Output, source: Any, runtime: Runtime) -> None:
+    """A table or a pattern does not show where its files are until it is opened."""
+    folders = {unquote(uri).rpartition("/")[0]: unquote(uri) for uri in source.files()}
+    output.keep_apart_from(runtime.locate(file) for file in folders.values())
+
+
+def _start_scoring(
+    arguments: Namespace, runtime: Runtime, record_name: str
+) -> tuple[Model, Output, dict[str, Any]]:
+    parse(ReadOptions, option_values(arguments))
+    output = _output(arguments, runtime, [arguments.model], record_name)
+    model = api.load(arguments.model)
+    record = new_record(arguments.command) | {"model": arguments.model, "model_hash": model.hash}
+    return model, output, record | {"where": getattr(arguments, "where", None)}
+
+
+def _verdict(record: dict[str, Any]) -> int:
+    if record["limits_passed"]:
+        print(display.limits(record["limits_passed"]), file=sys.stderr)
+    return LIMIT_PASSED if record["limits_passed"] else 0

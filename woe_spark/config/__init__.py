@@ -1,0 +1,1 @@
+"""Options: declared once in `options`, checked in `parsing`, settled per variable in `resolve`."""

@@ -1,0 +1,190 @@
+"""Every option, once. Keywords, TOML keys, flags and the reference page come from these."""
+
+from typing import Annotated, Any, Literal
+
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, FiniteFloat, field_validator
+
+from woe_spark.limits import MAX_BUCKETS, MAX_CLASSES, MAX_CODES
+
+
+def _as_list(value: Any) -> Any:
+    """Accept one item, or any collection of them, where a list is meant."""
+    if hasattr(value, "tolist"):
+        value = value.tolist()
+    if isinstance(value, str | int | float):
+        return [value]
+    if isinstance(value, list | tuple | set | frozenset | range):
+        return [item.item() if hasattr(item, "item") and not item.shape else item for item in value]
+    return value
+
+
+def _as_value(value: Any) -> Any:
+    if not isinstance(value, str | int | float) or value != value:
+        raise ValueError("should be a number, text or a boolean, and not null or NaN")
+    return value
+
+
+Listed = BeforeValidator(_as_list)
+Values = Annotated[list[Annotated[Any, BeforeValidator(_as_value)]], Listed]
+Names = Annotated[list[str], Listed]
+
+
+def option(default: Any, description: str, **rules: Any) -> Any:
+    return Field(default, description=description, **rules)
+
+
+class _Strict(BaseModel):
+    model_config = ConfigDict(extra="forbid", frozen=True, defer_build=True)
+
+
+class ReadOptions(_Strict):
+    """How a source is read."""
+
+    where: str | None = option(None, "Spark SQL condition; only rows that meet it are read.")
+    encoding: str = option("utf-8", "Encoding of a CSV file, such as cp1252, gbk or utf-16.")
+    sep: str | None = option(
+        None, "Separator of a CSV file. Comma, semicolon, tab and bar are found."
+    )
+    decimal: Literal[".", ","] | None = option(
+        None, "Decimal mark of a CSV file, for columns such as 1,234 that read both ways."
+    )
+    reader: Literal["auto", "spark", "arrow"] = option(
+        "auto", "Who opens the files of a path. Never changes the result."
+    )
+
+    @field_validator("sep")
+    @classmethod
+    def _one_character(cls, sep: str | None) -> str | None:
+        sep = "\t" if sep in ("\\t", "tab") else sep
+        if sep is not None and (len(sep) != 1 or not sep.isascii() or sep in '"\r\n'):
+            raise ValueError("should be one ASCII character, or 'tab'")
+        return sep
+
+    @field_validator("encoding")
+    @classmethod
+    def _known_encoding(cls, encoding: str) -> str:
+        try:
+            "a".encode(encoding)
+        except LookupError:
+            raise ValueError("should name a text encoding that Python knows") from None
+        return encoding
+
+
+class DataOptions(_Strict):
+    """What is counted, and against which label."""
+
+    target: str | None = option(None, "The label column. Rows with no label are left out.")
+    bad: Values | None = option(
+        None, "The bad label, or a list. Needed unless the labels are 0/1 or boolean.", min_length=1
+    )
+    good: Values | None = option(
+        None, "The good label, or a list. Rows with any other label are left out.", min_length=1
+    )
+    multiclass: bool = option(
+        False, f"Score up to {MAX_CLASSES} labels in chimerge and tree. Needs bad."
+    )
+    columns: Names | None = option(None, "The variables to bin. By default, all.", min_length=1)
+    exclude: Names = option([], "Columns to leave out.")
+    weight: str | None = option(None, "Weight column, never null or negative. Scaled to mean 1.")
+    woe_sign: Literal["good_over_bad", "bad_over_good"] = option(
+        "good_over_bad", "Which share is on top in the WOE. IV does not change."
+    )
+
+
+class BinOptions(_Strict):
+    """How variables are binned. Each can also be set for one variable."""
+
+    method: Literal["chimerge", "tree", "optimal", "width", "quantile"] = option(
+        "chimerge", "How cuts are chosen."
+    )
+    max_bins: int = option(
+        5,
+        "Most regular bins; 0 means no limit. For width and quantile, the number asked for.",
+        ge=0,
+        le=MAX_BUCKETS,
+    )
+    min_share: float = option(
+        0.05, "Least share of all labelled rows in a regular bin.", ge=0, le=1
+    )
+    buckets: Literal["adaptive", "width", "quantile", "distinct"] = option(
+        "adaptive", "The initial buckets of chimerge."
+    )
+    n_buckets: int = option(100, "How many initial buckets.", ge=2, le=MAX_BUCKETS)
+    classic: bool = option(False, "The textbook chi-merge procedure, cut for cut.")
+    cap: Annotated[list[FiniteFloat], Listed] | None = option(
+        None, "Two quantiles, such as 0.01,0.99, that bound the range of equal-width edges."
+    )
+    special: Values = option(
+        [], "Codes kept out of the range, each in a bin of its own.", max_length=MAX_CODES
+    )
+    merge_special: bool = option(False, "Special codes take part in merging.")
+    missing: Literal["separate", "nearest", "worst"] = option(
+        "separate", "Null and NaN: a bin of their own, or the bin of nearest or worst bad rate."
+    )
+    criterion: Literal["chi2", "gini", "entropy"] | None = option(
+        None, "The score of a merge or split. By default chi2, and entropy for tree."
+    )
+    chi2_threshold: FiniteFloat | None = option(
+        None, "Also merge while the smallest chi-square is below this.", ge=0
+    )
+    min_bins: int = option(2, "chi2_threshold stops merging at this many bins.", ge=1)
+    allow_pure: bool = option(False, "Keep bins with no good or no bad rows.")
+    monotonic: Literal["increasing", "decreasing", "auto", "none"] | None = option(
+        None, "Trend of the bad rate; auto takes the one with the higher IV."
+    )
+    rare_share: float = option(0.01, "Categories under this share are pooled first.", ge=0, le=1)
+    unseen: Literal["neutral", "worst", "error"] = option(
+        "neutral", "A category not met in training: WOE 0, the worst bin, or an error."
+    )
+
+    @field_validator("cap")
+    @classmethod
+    def _two_quantiles(cls, cap: list[float] | None) -> list[float] | None:
+        if cap is not None and not (len(cap) == 2 and 0 <= cap[0] < cap[1] <= 1):
+            raise ValueError("should be two rising quantiles from 0 to 1, such as [0.01, 0.99]")
+        return cap
+
+
+class CustomOptions(_Strict):
+    """Options that make sense for one variable only."""
+
+    cuts: Annotated[list[FiniteFloat], Listed] | None = option(
+        None, "Cuts for a number, kept exactly as given.", max_length=MAX_BUCKETS
+    )
+    closed: Literal["right", "left"] = option("right", "Which side of `cuts` holds the cut itself.")
+    groups: list[Values] | None = option(
+        None, "Lists of categories, kept exactly as given. Any others share one more bin."
+    )
+    type: Literal["number", "category"] | None = option(
+        None, "Read the column as numbers or as categories, whatever its own type."
+    )
+    order: Values | None = option(None, "Categories from low to high; only neighbours merge.")
+
+    @field_validator("cuts")
+    @classmethod
+    def _rising(cls, cuts: list[float] | None) -> list[float] | None:
+        if cuts is not None and sorted(set(cuts)) != cuts:
+            raise ValueError("should rise, with no repeats")
+        return cuts
+
+    @field_validator("groups")
+    @classmethod
+    def _no_empty_group(cls, groups: list[list[Any]] | None) -> list[list[Any]] | None:
+        if groups is not None and not (groups and all(groups)):
+            raise ValueError("should be lists of at least one category each")
+        return groups
+
+
+class VariableOptions(CustomOptions, BinOptions):
+    """The options of one variable."""
+
+
+class Options(ReadOptions, BinOptions, DataOptions):
+    """Everything that `fit` and `count` take."""
+
+    variables: dict[str, VariableOptions] = option({}, "Options for single variables, by name.")
+
+
+def given(options: BaseModel) -> dict[str, Any]:
+    """The options that were set, as plain data."""
+    return options.model_dump(exclude_unset=True)

@@ -1,0 +1,67 @@
+"""Turn keywords and TOML into options, or into one error that lists every problem."""
+
+import tomllib
+from collections.abc import Collection, Mapping
+from pathlib import Path
+from typing import Any, TypeVar
+
+from pydantic import BaseModel, ValidationError
+
+from woe_spark.config.options import CustomOptions, Options, VariableOptions
+from woe_spark.config.resolve import conflicts
+from woe_spark.errors import InputError, refuse, unknown
+
+Parsed = TypeVar("Parsed", bound=BaseModel)
+
+
+def read_toml(path: str) -> dict[str, Any]:
+    try:
+        return tomllib.loads(Path(path).read_text(encoding="utf-8-sig"))
+    except (OSError, ValueError) as error:
+        raise InputError(f"cannot read the settings file {path}: {error}") from None
+
+
+def parse(kind: type[Parsed], values: Mapping[str, Any]) -> Parsed:
+    try:
+        return kind.model_validate(values)
+    except ValidationError as error:
+        problems = [_describe(kind, detail) for detail in error.errors()]
+    refuse(problems)
+    raise AssertionError("a failed validation has problems")
+
+
+def parse_options(values: Mapping[str, Any], columns: Collection[str] | None = None) -> Options:
+    """Check fit options, and the names in them too once `columns` are known."""
+    unknown_columns = [] if columns is None else _unknown_columns(values, columns)
+    try:
+        options = Options.model_validate(values)
+    except ValidationError as error:
+        problems = [_describe(Options, detail) for detail in error.errors()]
+    else:
+        problems = conflicts(options)
+    refuse(problems + unknown_columns)
+    return options
+
+
+def _unknown_columns(values: Mapping[str, Any], columns: Collection[str]) -> list[str]:
+    problems = []
+    for key in ("target", "weight", "columns", "exclude", "variables"):
+        named = values.get(key)
+        for name in (
+            [named] if isinstance(named, str) else named if hasattr(named, "__iter__") else []
+        ):
+            if isinstance(name, str) and name not in columns:
+                problems.append(f"{key}: {unknown('column', name, columns)}")
+    return problems
+
+
+def _describe(kind: type[BaseModel], detail: Mapping[str, Any]) -> str:
+    path = [part for part in detail["loc"] if isinstance(part, str)]
+    if detail["type"] != "extra_forbidden":
+        message = detail["msg"].removeprefix("Value error, ").replace("Input should", "should")
+        return f"{'.'.join(path)}: {message}, not {detail['input']!r:.80}"
+    *parents, name = path
+    if not parents and kind is Options and name in CustomOptions.model_fields:
+        return f"{name} is for one variable only: put it under variables.NAME"
+    place = f"{'.'.join(parents)}: " if parents else ""
+    return place + unknown("option", name, (VariableOptions if parents else kind).model_fields)

@@ -1,0 +1,128 @@
+"""Settle each variable's options, and find those that its method cannot honour."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from woe_spark.config.options import BinOptions, Options, VariableOptions, given
+
+_ALWAYS = {"special", "missing", "unseen", "type"}
+_RULES = {"method", "max_bins", "min_share", "merge_special", "monotonic", "rare_share", "order"}
+_HONOURED = {
+    "chimerge": _RULES
+    | {"buckets", "n_buckets", "classic", "cap", "criterion", "allow_pure"}
+    | {"chi2_threshold", "min_bins"},
+    "tree": _RULES | {"criterion"},
+    "optimal": _RULES | {"allow_pure"},
+    "width": {"method", "max_bins", "cap"},
+    "quantile": {"method", "max_bins"},
+    "cuts": {"cuts", "closed"},
+    "groups": {"groups"},
+}
+_FOR_NUMBERS = {"cuts", "closed", "buckets", "n_buckets", "cap"}
+_FOR_CATEGORIES = {"groups", "order", "rare_share", "unseen"}
+
+
+class Resolver:
+    """Looks up the options in force for a variable: its own over the general ones."""
+
+    def __init__(self, options: Options) -> None:
+        self._own = {name: given(own) for name, own in options.variables.items()}
+        self._general = {k: v for k, v in given(options).items() if k in BinOptions.model_fields}
+        self._default = self._settle({})
+
+    def own(self, name: str) -> dict[str, Any]:
+        return self._own.get(name, {})
+
+    def __call__(self, name: str) -> VariableOptions:
+        return self._settle(self._own[name]) if name in self._own else self._default
+
+    def _settle(self, own: Mapping[str, Any]) -> VariableOptions:
+        values = {**self._general, **own}
+        if values.get("classic"):
+            values.setdefault("buckets", "width")
+        if values.get("criterion") is None:
+            values["criterion"] = "entropy" if values.get("method") == "tree" else "chi2"
+        if values.get("monotonic") == "none":
+            values["monotonic"] = None
+        if values.get("type") is None:
+            if values.get("cuts") is not None:
+                values["type"] = "number"
+            elif values.get("groups") or values.get("order"):
+                values["type"] = "category"
+        return VariableOptions.model_validate(values)
+
+
+def method_of(options: VariableOptions) -> str:
+    """The method in force, where `cuts` and `groups` count as methods."""
+    if options.cuts is not None:
+        return "cuts"
+    return "groups" if options.groups else options.method
+
+
+def conflicts(options: Options) -> list[str]:
+    """Problems that show before any column's type is known."""
+    resolver = Resolver(options)
+    problems = _method_conflicts(resolver(""))
+    if options.multiclass and not options.bad:
+        problems.append("multiclass needs bad: the label whose WOE is wanted")
+    if options.good and not options.bad:
+        problems.append("good needs bad as well")
+    if options.weight is not None and options.weight == options.target:
+        problems.append("weight and target are the same column")
+    for name in options.columns or []:
+        if name in (options.target, options.weight):
+            problems.append(f"columns: {name!r} is the target or the weight, not a variable")
+    for name in options.variables:
+        settled = resolver(name)
+        method = method_of(settled)
+        found = [f"{method} cannot honour {key}" for key in _unhonoured(resolver.own(name), method)]
+        if "cap" in resolver.own(name) and settled.buckets in ("quantile", "distinct"):
+            found.append(f"{settled.buckets} buckets cannot honour cap")
+        if name in (options.target, options.weight):
+            found.append("this is the target or the weight, not a variable")
+        problems += [
+            f"variables.{name}: {problem}" for problem in found + _method_conflicts(settled)
+        ]
+    return problems
+
+
+def type_conflicts(name: str, own: Mapping[str, Any], numeric: bool) -> list[str]:
+    """A variable's own options that do not suit its type."""
+    asked = _asked(own)
+    wrong = sorted(asked & (_FOR_CATEGORIES if numeric else _FOR_NUMBERS))
+    if not numeric and own.get("method") in ("width", "quantile"):
+        wrong.append(f"method {own['method']}")
+    if not numeric and "monotonic" in asked and not own.get("order"):
+        wrong.append("monotonic without order")
+    kind = "a number" if numeric else "a category"
+    return [f"variables.{name}: {kind} cannot honour {key}" for key in wrong]
+
+
+def revised(options: Options, name: str, changes: Mapping[str, Any]) -> dict[str, Any]:
+    """A variable's own options after `changes`, less the earlier ones that no longer apply."""
+    earlier = Resolver(options).own(name)
+    if set(changes) - _ALWAYS - {"closed"}:
+        earlier = {k: v for k, v in earlier.items() if k not in ("cuts", "closed", "groups")}
+    method = method_of(
+        VariableOptions.model_validate({"method": options.method, **earlier, **changes})
+    )
+    stale = _unhonoured(earlier, method)
+    return {**{k: v for k, v in earlier.items() if k not in stale}, **changes}
+
+
+def _asked(own: Mapping[str, Any]) -> set[str]:
+    """Switching something off asks nothing of a method."""
+    return {k for k, v in own.items() if v is not None and v is not False and v != "none"}
+
+
+def _unhonoured(own: Mapping[str, Any], method: str) -> list[str]:
+    return sorted(_asked(own) - _HONOURED[method] - _ALWAYS)
+
+
+def _method_conflicts(options: VariableOptions) -> list[str]:
+    method = method_of(options)
+    if method in ("width", "quantile") and options.max_bins == 0:
+        return [f"{method} needs the number of bins in max_bins, not 0"]
+    if method == "chimerge" and options.chi2_threshold is not None and options.criterion != "chi2":
+        return [f"chi2_threshold needs criterion chi2, not {options.criterion}"]
+    return []

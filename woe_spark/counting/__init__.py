@@ -1,0 +1,1 @@
+"""The counting kernel: batches of rows in, small addable counts out. It runs on executors."""

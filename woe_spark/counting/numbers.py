@@ -1,0 +1,121 @@
+"""Count a numeric column: over the whole grid, inside one crowded cell, or at given edges."""
+
+import re
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from woe_spark.bins.values import (
+    Column,
+    Floats,
+    Kind,
+    encode,
+    held_as,
+    kind_of,
+    parse_numbers,
+    sortable,
+)
+from woe_spark.counting.cells import Cells, at_edges, count_cells, join, on_grid
+from woe_spark.counting.grid import EXACT
+from woe_spark.counting.rows import Rows
+from woe_spark.errors import InputError, listing
+from woe_spark.limits import MAX_CODES
+
+
+@dataclass(frozen=True, eq=False)
+class NumberCounts:
+    """`apart` has a column for each code, then one for missing.
+
+    `blanks` are the words that were read as missing in a text column of `type = "number"`.
+    """
+
+    cells: Cells
+    codes: tuple[float, ...]
+    apart: Floats
+    blanks: tuple[str, ...] = ()
+
+    def __add__(self, other: "NumberCounts") -> "NumberCounts":
+        blanks = tuple(sorted({*self.blanks, *other.blanks}))
+        return NumberCounts(self.cells + other.cells, self.codes, self.apart + other.apart, blanks)
+
+
+@dataclass(frozen=True, eq=False)
+class EdgeCounts:
+    """A cell for each interval (edge, next edge] that holds a value."""
+
+    edges: Floats
+    cells: Cells
+
+    def __add__(self, other: "EdgeCounts") -> "EdgeCounts":
+        return EdgeCounts(self.edges, join([self.cells, other.cells]).regroup(at_edges(self.edges)))
+
+
+@dataclass(frozen=True, eq=False)
+class NumberTally:
+    column: str
+    kind: Kind
+    codes: tuple[float, ...]
+
+    def count(self, column: Column, rows: Rows, so_far: NumberCounts | None) -> NumberCounts:
+        values, apart, blanks = self.set_apart(column, rows)
+        cells = count_cells(values, rows, on_grid(so_far.cells.digits if so_far else EXACT))
+        return NumberCounts(cells, self.codes, apart, blanks)
+
+    def set_apart(self, column: Column, rows: Rows) -> tuple[NDArray[Any], Floats, tuple[str, ...]]:
+        """The values with NaN in place of codes, the counts of codes and missing, and the blanks."""
+        blanks = _words(column, self.column) if kind_of(column) == "text" else ()
+        values = sortable(column, self.column, blanks)
+        apart = np.zeros((rows.depth, len(self.codes) + 1))
+        if values.dtype.kind == "f" and len(missing := np.flatnonzero(np.isnan(values))):
+            apart[:, -1:] = rows.take(missing).tally()
+        if self.codes:
+            values = values.astype(np.float64)
+        for index, code in enumerate(self.codes):
+            found = np.flatnonzero(values == held_as(code, self.kind))
+            apart[:, index : index + 1] = rows.take(found).tally()
+            values[found] = np.nan
+        return values, apart, blanks
+
+
+@dataclass(frozen=True, eq=False)
+class WindowTally:
+    """The values from `low` to `high`, on a grid of their own."""
+
+    whole: NumberTally
+    low: float
+    high: float
+
+    @property
+    def column(self) -> str:
+        return self.whole.column
+
+    def count(self, column: Column, rows: Rows, so_far: Cells | None) -> Cells:
+        values = self.whole.set_apart(column, rows)[0].astype(np.float64, copy=False)
+        inside = np.flatnonzero((values >= self.low) & (values <= self.high))
+        grouping = on_grid(EXACT if so_far is None else so_far.digits)
+        return count_cells(values.take(inside), rows.take(inside), grouping)
+
+
+@dataclass(frozen=True, eq=False)
+class EdgeTally:
+    whole: NumberTally
+    edges: Floats
+
+    @property
+    def column(self) -> str:
+        return self.whole.column
+
+    def count(self, column: Column, rows: Rows, so_far: EdgeCounts | None) -> EdgeCounts:
+        values = self.whole.set_apart(column, rows)[0]
+        return EdgeCounts(self.edges, count_cells(values, rows, at_edges(self.edges)))
+
+
+def _words(column: Column, name: str) -> tuple[str, ...]:
+    """Texts such as "refused". One with a digit, such as "12k", is a number gone wrong instead."""
+    strangers = parse_numbers(encode(column)[1])[1]
+    words = sorted({text.strip(" ").lower() for text in strangers if not re.search(r"\d", text)})
+    if len(words) > MAX_CODES:
+        raise InputError(f"column {name!r} holds too many words to be a number: {listing(words)}")
+    return tuple(words)

@@ -1,0 +1,46 @@
+"""The class, weight and segment of each row in a batch: worked out once, used by every column."""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+
+from woe_spark.bins.values import Floats, Ints, Value
+
+
+@dataclass(frozen=True, eq=False)
+class Rows:
+    classes: Ints
+    n_classes: int
+    weights: Floats | None = None
+    segments: list[Value] = field(default_factory=list)
+    _members: dict[int, Ints] = field(default_factory=dict, init=False)
+
+    @property
+    def depth(self) -> int:
+        return self.n_classes * (1 if self.weights is None else 2)
+
+    def take(self, index: Ints) -> "Rows":
+        weights = None if self.weights is None else self.weights.take(index)
+        return Rows(self.classes.take(index), self.n_classes, weights, self.segments)
+
+    def keys(self, groups: Any) -> Ints:
+        """One number for each row's group and class."""
+        keys = np.multiply(groups, self.n_classes, dtype=np.intp)
+        keys += self.classes
+        return keys
+
+    def tally(self, groups: Any = 0, n_groups: int = 1) -> Floats:
+        """A column for each group: the rows of each class, then their weights if there are any."""
+        return self.tally_keys(self.keys(groups), n_groups)
+
+    def tally_keys(self, keys: Ints, n_groups: int) -> Floats:
+        layers = [None] if self.weights is None else [None, self.weights]
+        sums = [np.bincount(keys, layer, n_groups * self.n_classes) for layer in layers]
+        return np.vstack([part.reshape(n_groups, self.n_classes).T for part in sums], dtype=float)
+
+    def members(self, label: int) -> Ints:
+        """Where the rows of a class are."""
+        if label not in self._members:
+            self._members[label] = np.flatnonzero(self.classes == label)
+        return self._members[label]

@@ -1,0 +1,101 @@
+"""The label definition: which rows are good, which are bad and which are left out."""
+
+from collections import Counter
+from collections.abc import Collection, Iterable
+from dataclasses import dataclass
+
+import numpy as np
+
+from woe_spark.bins.values import Column, Floats, Ints, Kind, as_kind, dictionary, kind_of, text_of
+from woe_spark.errors import InputError, listing
+from woe_spark.limits import MAX_CLASSES
+
+LEFT_OUT = -1
+_MAX_LABELS = 10_000
+_ONES, _ZEROS = ("1", "true"), ("0", "false")
+
+
+@dataclass(frozen=True, eq=False)
+class RowCounts:
+    """How many rows were read, their labels, and the used rows as `Rows.tally` gives them."""
+
+    read: int
+    labels: dict[str, int]
+    totals: Floats
+
+    def __add__(self, other: "RowCounts") -> "RowCounts":
+        labels = Counter(self.labels) + Counter(other.labels)
+        return RowCounts(
+            self.read + other.read, dict(sorted(labels.items())), self.totals + other.totals
+        )
+
+
+@dataclass(frozen=True)
+class Target:
+    """Labels are held as text. Class 0 is good and 1 bad, unless `classes` names them all.
+
+    With no `bad`, labels are 0/1 or boolean. With no `good`, one other label may occur.
+    """
+
+    column: str
+    bad: tuple[str, ...] = ()
+    good: tuple[str, ...] = ()
+    classes: tuple[str, ...] = ()
+
+    @property
+    def n_classes(self) -> int:
+        return len(self.classes) or 2
+
+    @property
+    def bad_classes(self) -> list[bool]:
+        return [label in self.bad for label in self.classes] or [False, True]
+
+    def is_bad(self, label: str) -> bool:
+        return label in (self.bad or _ONES)
+
+    def class_of(self, label: str) -> int:
+        if self.classes:
+            return self.classes.index(label) if label in self.classes else LEFT_OUT
+        if self.is_bad(label):
+            return 1
+        return 0 if not self.good or label in self.good else LEFT_OUT
+
+    def classify(self, column: Column) -> tuple[Ints, dict[str, int]]:
+        """Each row's class, and the rows of each label."""
+        codes, labels = read_labels(column, self.column)
+        sizes = np.bincount(codes, minlength=len(labels) + 1)[:-1].tolist()
+        seen = {label: size for label, size in sorted(zip(labels, sizes)) if size}
+        self.check(seen)
+        return np.array([*map(self.class_of, labels), LEFT_OUT]).take(codes), seen
+
+    def check(self, labels: Collection[str]) -> None:
+        """Refuse labels that this definition cannot place."""
+        found = f"target {self.column!r} has the labels {listing(labels, MAX_CLASSES)}"
+        if not self.bad:
+            if not set(labels) <= {*_ONES, *_ZEROS}:
+                raise InputError(f"{found}; say which is bad with the option bad")
+        elif self.good:
+            return
+        elif self.classes:
+            if not set(labels) <= set(self.classes):
+                raise InputError(f"{found}, but the model has {listing(self.classes, MAX_CLASSES)}")
+        elif sum(label not in self.bad for label in labels) > 1:
+            raise InputError(
+                f"{found}, and bad is {listing(self.bad)}; list each label in bad or good "
+                "(with good given, any others are left out), or set multiclass"
+            )
+
+
+def read_labels(column: Column, name: str) -> tuple[Ints, list[str]]:
+    if kind_of(column) in ("date", "other"):
+        raise InputError(f"target {name!r} should hold numbers, text or booleans")
+    codes, values = dictionary(column)
+    if len(values) > _MAX_LABELS:
+        raise InputError(f"target {name!r} has over {_MAX_LABELS:,} different labels")
+    return codes, [text_of(value) for value in values.to_pylist()]
+
+
+def label_texts(labels: Iterable[object] | None, kind: Kind) -> tuple[str, ...]:
+    """Labels from the settings, spelt as a column of this kind spells them."""
+    typed = ((label, as_kind(label, kind)) for label in labels or ())
+    return tuple(sorted({text_of(label if value is None else value) for label, value in typed}))

@@ -1,0 +1,111 @@
+"""Count and transform a pandas DataFrame in this process."""
+
+import os
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+
+from woe_spark.bins.assign import assign
+from woe_spark.bins.sql import output_names
+from woe_spark.bins.values import Column, Kind, kind_of, text_of
+from woe_spark.bins.variable import Variable
+from woe_spark.counting.scan import Results, Scan
+from woe_spark.errors import InputError
+
+_BATCH_ROWS = 1 << 20
+_THREADED_ROWS = 30_000  # below this, threads only fight over the interpreter
+
+
+class PandasSource:
+    name = "pandas DataFrame"
+
+    def __init__(self, frame: pd.DataFrame) -> None:
+        self._frame = frame
+        self.names = [str(label) for label in frame.columns.tolist()]
+        self._labels = dict(zip(self.names, frame.columns.tolist()))
+        self._times = Counter(self.names)
+        self._columns: dict[str, Column] = {}
+
+    def kind(self, column: str) -> Kind:
+        return kind_of(self._column(column))
+
+    def scan(self, scan: Scan) -> Results:
+        columns = {name: self._column(name) for name in scan.columns}
+        batches = (
+            {name: column[start : start + _BATCH_ROWS] for name, column in columns.items()}
+            for start in range(0, len(self._frame), _BATCH_ROWS)
+        )
+        with self._mapper() as mapper:
+            return scan.run(batches, mapper)
+
+    def transform(
+        self, variables: Sequence[Variable], encode: str, keep: list[str] | None
+    ) -> pd.DataFrame:
+        frame = self._frame
+        names = output_names(variables, encode, self.names if keep is None else keep)
+        columns = [self._column(variable.name) for variable in variables]
+        block = np.empty(
+            (len(names), len(frame) * (encode != "label")), np.int32 if encode == "bin" else float
+        )
+
+        def fill(index: int) -> Any:
+            outputs, slots = (
+                variables[index].outputs(encode),
+                assign(variables[index], columns[index]),
+            )
+            if encode == "label":
+                return pa.array(outputs).take(slots).to_pandas().array
+            return np.array(outputs, block.dtype).take(slots, out=block[index], mode="clip")
+
+        with self._mapper() as mapper:
+            filled = list(mapper(fill, range(len(names))))
+        if encode == "label":
+            added = pd.DataFrame(dict(zip(names, filled)), index=frame.index, copy=False)
+        else:
+            added = pd.DataFrame(block.T, index=frame.index, columns=names, copy=False)
+        kept = frame if keep is None else frame[[self._labels[name] for name in keep]]
+        return pd.concat([kept, added], axis=1)
+
+    def _column(self, name: str) -> Column:
+        if name not in self._columns:
+            if self._times[name] > 1:
+                raise InputError(f"more than one column is called {name!r}")
+            self._columns[name] = _as_column(self._frame[self._labels[name]])
+        return self._columns[name]
+
+    @contextmanager
+    def _mapper(self) -> Iterator[Callable[..., Iterable[Any]]]:
+        if len(self._frame) < _THREADED_ROWS:
+            yield map
+            return
+        cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
+        with ThreadPoolExecutor(min(cores or 1, 8)) as pool:
+            yield pool.map
+
+
+def _as_column(series: pd.Series) -> Column:
+    if (
+        isinstance(series.dtype, np.dtype)
+        and series.dtype.kind in "iuf"
+        and series.dtype.itemsize <= 8
+    ):
+        return series.to_numpy()
+    if isinstance(series.dtype, pd.SparseDtype):
+        return _as_column(series.sparse.to_dense())
+    if isinstance(series.dtype, pd.PeriodDtype):
+        series = series.dt.to_timestamp()
+    try:
+        column = pa.array(series, from_pandas=True)
+        if not pa.types.is_dictionary(column.type) or kind_of(column) != "other":
+            return column
+    except (pa.ArrowException, OverflowError):
+        pass
+    # Mixed objects, and categories such as intervals, are taken as their text.
+    texts = series.astype(object).map(text_of, na_action="ignore")
+    return pa.array(texts, pa.string(), from_pandas=True)

@@ -1,0 +1,115 @@
+"""A CSV path as a source. One pass finds how each column reads; later ones read it that way."""
+
+import logging
+from collections.abc import Collection, Mapping, Sequence
+from functools import cached_property, partial
+from typing import Any
+
+from pyspark.sql import types
+from pyspark.sql.pandas.types import from_arrow_type
+
+from woe_spark.bins.values import Kind
+from woe_spark.bins.variable import Variable
+from woe_spark.config.options import ReadOptions
+from woe_spark.counting.scan import Results, Scan
+from woe_spark.engines.spark import runner
+from woe_spark.engines.spark.frame import FrameSource, filtered
+from woe_spark.engines.spark.listing import Listing
+from woe_spark.engines.spark.session import cores
+from woe_spark.engines.spark.tasks import CsvWork
+from woe_spark.errors import InputError
+from woe_spark.reading.csv_text import CsvFormat
+from woe_spark.reading.csv_types import (
+    choose_reading,
+    decimal_marks,
+    kind_of_reading,
+    type_of_reading,
+)
+
+log = logging.getLogger("woe_spark")
+
+
+class CsvSource:
+    """`required` columns must be there. Those in `wanted` are read as a model expects them."""
+
+    def __init__(
+        self,
+        spark: Any,
+        listing: Listing,
+        options: ReadOptions,
+        required: Collection[str],
+        wanted: Mapping[str, Kind],
+    ) -> None:
+        self.name, self._listing, self._where = listing.path, listing, options.where
+        form = CsvFormat(options.encoding, options.sep, tuple(required))
+        self._work = CsvWork(listing.files, form, listing.partitions)
+        n_tasks = min(len(listing.files), cores(spark))
+        self._shared = n_tasks > 1
+        if listing.opened_directly(options.reader):
+            self._input = runner.task_numbers(spark, len(listing.files), n_tasks)
+        else:
+            self._input = _lines_in_order(spark, listing.path, n_tasks)
+
+        found = runner.run(self._input, partial(self._work.profile, tuple(required)), self._shared)
+        if not found:
+            raise InputError(f"{self.name} is empty: there are no rows")
+        header = found[0].header
+        profiles = dict(zip(sorted(header.names), found[0].columns))
+        marks = decimal_marks(list(profiles.values()), header.semicolons, options.decimal)
+        # A column with no name and no values comes from a separator at the end of each line.
+        self.names = [n for n in header.names if profiles[n].filled or n not in header.unnamed]
+        self._readings: dict[str, str] = {}
+        self._problems: dict[str, str] = {}
+        for name in self.names:
+            try:
+                self._readings[name] = choose_reading(name, profiles[name], wanted.get(name), marks)
+            except InputError as problem:
+                self._readings[name], self._problems[name] = "text", f"{self.name}: {problem}"
+
+    def kind(self, column: str) -> Kind:
+        """A column that cannot be read is a problem only once it is used."""
+        if column in self._problems:
+            raise InputError(self._problems[column])
+        return kind_of_reading(self._readings[column])
+
+    def files(self) -> list[str]:
+        return self._listing.files
+
+    @cached_property
+    def frame(self) -> Any:
+        schema = types.StructType()
+        for name, reading in self._readings.items():
+            schema.add(name, from_arrow_type(type_of_reading(reading), prefer_timestamp_ntz=True))
+        typed = runner.map_batches(self._input, partial(self._work.typed, self._readings), schema)
+        for name in self._problems:
+            if self._where and name.lower() in self._where.lower():
+                self.kind(name)
+        return filtered(typed, self._where)
+
+    def scan(self, scan: Scan) -> Results:
+        if scan.by and self._readings[scan.by] == "other date":
+            raise InputError(
+                f"by: write the dates in {scan.by!r} as YYYY-MM-DD, which reads one way only"
+            )
+        if self._where:
+            return FrameSource(self.frame, self.name).scan(scan)
+        log.info("scanning %s as CSV on the executors", self.name)
+        work = partial(
+            self._work.count, scan, {name: self._readings[name] for name in scan.columns}
+        )
+        return runner.run(self._input, work, self._shared * (len(scan.tallies) + 1))
+
+    def transform(self, variables: Sequence[Variable], encode: str, keep: list[str] | None) -> Any:
+        return FrameSource(self.frame, self.name).transform(variables, encode, keep)
+
+
+def _lines_in_order(spark: Any, path: str, n_tasks: int) -> Any:
+    """Each file's raw lines, whole and in order in one task: a quoted cell may span lines."""
+    lines = spark.read.text(path, lineSep="\n").selectExpr(
+        "_metadata.file_path AS file",
+        "BINARY(value) AS line",
+        "_metadata.file_block_start AS block",
+        "monotonically_increasing_id() AS place",
+    )
+    ordered = lines.repartition(n_tasks, "file").sortWithinPartitions("file", "block", "place")
+    return ordered.select("file", "line")

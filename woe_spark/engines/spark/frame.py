@@ -1,0 +1,91 @@
+"""Any Spark DataFrame as a source."""
+
+import logging
+from collections import Counter
+from collections.abc import Sequence
+from functools import partial
+from typing import Any
+
+from pyspark.sql import types
+
+from woe_spark.bins.dialects import SPARK
+from woe_spark.bins.values import NUMBER_KINDS, Kind
+from woe_spark.bins.variable import Variable
+from woe_spark.counting.scan import Results, Scan
+from woe_spark.engines.spark import runner, tasks
+from woe_spark.engines.spark.session import cores, input_errors, is_local
+from woe_spark.engines.spark.transform import transform
+from woe_spark.errors import InputError
+
+log = logging.getLogger("woe_spark")
+
+_TASKS_PER_CORE = 4
+
+
+class FrameSource:
+    def __init__(self, frame: Any, name: str = "Spark DataFrame") -> None:
+        self.frame, self.name = frame, name
+        self.types = {field.name: field.dataType for field in frame.schema.fields}
+        self.names = list(self.types)
+        self._times = Counter(field.name.lower() for field in frame.schema.fields)
+
+    def kind(self, column: str) -> Kind:
+        if self._times[column.lower()] > 1:
+            raise InputError(f"more than one column is called {column!r}, as Spark ignores case")
+        return kind_of_spark_type(self.types[column])
+
+    def files(self) -> list[str]:
+        """The files behind the rows, as far as Spark knows them."""
+        return self.frame.inputFiles()
+
+    def scan(self, scan: Scan) -> Results:
+        if self.frame.isStreaming:
+            raise InputError("a streaming DataFrame cannot be counted; read it as a batch")
+        log.info("scanning %s with Spark's reader", self.name)
+        # Spark hands one array to Arrow over twice as fast as the same numbers in columns.
+        stacked = [name for name in scan.columns if self.kind(name) in NUMBER_KINDS]
+        others = [name for name in scan.columns if self.kind(name) not in NUMBER_KINDS]
+        numbers = ", ".join(f"DOUBLE({SPARK.name(name)})" for name in stacked)
+        columns = [f"array({numbers or '0D'})", *map(self._for_arrow, others)]
+        spark = self.frame.sparkSession
+        # Each task sends a table for each variable, so their number bounds the shuffle.
+        n_tasks = cores(spark) * (1 if is_local(spark) else _TASKS_PER_CORE)
+        rows = self.frame.selectExpr(*(f"{sql} AS c{i}" for i, sql in enumerate(columns)))
+        work = partial(tasks.count_frame, scan, stacked, others)
+        return runner.run(rows.coalesce(n_tasks), work, len(scan.tallies) + 1)
+
+    def transform(self, variables: Sequence[Variable], encode: str, keep: list[str] | None) -> Any:
+        kinds = {variable.name: self.kind(variable.name) for variable in variables}
+        return transform(self.frame, variables, kinds, encode, keep)
+
+    def _for_arrow(self, name: str) -> str:
+        column = SPARK.name(name)
+        if self.kind(name) == "empty":
+            return f"STRING({column})"
+        # A timestamp's month is the one in the session's time zone.
+        return f"DATE({column})" if self.types[name].typeName().startswith("timestamp") else column
+
+
+def filtered(frame: Any, where: str | None) -> Any:
+    if not where:
+        return frame
+    with input_errors(f"apply where {where!r}"):
+        frame = frame.where(where)
+        frame.schema  # noqa: B018 - Connect checks a plan only when it is asked about it
+    return frame
+
+
+def kind_of_spark_type(data_type: types.DataType) -> Kind:
+    if isinstance(data_type, types.NumericType):
+        return "float32" if isinstance(data_type, types.FloatType) else "number"
+    if isinstance(data_type, types.StringType | types.CharType | types.VarcharType):
+        return "text"
+    if isinstance(data_type, types.BooleanType):
+        return "boolean"
+    if isinstance(data_type, types.NullType):
+        return "empty"
+    return (
+        "date"
+        if data_type.typeName().startswith(("date", "time", "daytime", "yearmonth"))
+        else "other"
+    )

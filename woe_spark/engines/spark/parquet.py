@@ -1,0 +1,162 @@
+"""A Parquet path as a source, decoded on the executors wherever that is safe."""
+
+import logging
+import math
+from collections.abc import Sequence
+from contextlib import suppress
+from functools import reduce
+from pathlib import Path
+from typing import Any
+
+from woe_spark.bins.dialects import SPARK
+from woe_spark.bins.values import family
+from woe_spark.counting.scan import Results, Scan
+from woe_spark.engines.spark import runner
+from woe_spark.engines.spark.frame import FrameSource, filtered, kind_of_spark_type
+from woe_spark.engines.spark.listing import Listing, literal_path
+from woe_spark.engines.spark.session import cores, is_local
+from woe_spark.engines.spark.tasks import ParquetWork
+from woe_spark.errors import InputError
+from woe_spark.limits import MAX_SCHEMAS
+from woe_spark.reading.files import path_of
+from woe_spark.reading.parquet import LeaveToSpark
+
+log = logging.getLogger("woe_spark")
+
+_MOST_COLUMNS = 256
+_LEAST_TASK_BYTES = 8 << 20
+_SMALL_FILE_BYTES = 4 << 20
+_ASSUMED_FILE_BYTES = 128 << 20
+_PLAIN_TYPES = {"byte", "short", "integer", "long", "float", "double", "decimal"} | {
+    "string",
+    "boolean",
+    "date",
+}
+
+
+class ParquetSource(FrameSource):
+    def __init__(self, spark: Any, listing: Listing, where: str | None, reader: str) -> None:
+        parts = _read_parts(spark, listing)
+        super().__init__(filtered(_union(parts), where), listing.path)
+        self._listing = listing
+        self._direct = listing.opened_directly(reader) and not where and len(parts) == 1
+
+    def files(self) -> list[str]:
+        return self._listing.files
+
+    def scan(self, scan: Scan) -> Results:
+        if self._direct and all(map(self._is_plain, scan.columns)):
+            log.info("scanning %s with pyarrow on the executors", self.name)
+            work = self._plan(scan)
+            shared = len(scan.tallies) + 1 if work.size > len(work.scans) else 0
+            try:
+                return runner.run(
+                    runner.task_numbers(self.frame.sparkSession, work.size), work, shared
+                )
+            except LeaveToSpark as reason:
+                log.info("leaving the files to Spark's reader: %s", reason)
+                self._direct = False
+        return super().scan(scan)
+
+    def _is_plain(self, name: str) -> bool:
+        return name not in self._listing.partitions and self.types[name].typeName() in _PLAIN_TYPES
+
+    def _plan(self, scan: Scan) -> ParquetWork:
+        """Split by columns before rows where files are large: such tasks need no adding up."""
+        spark, files = self.frame.sparkSession, self._listing.files
+        size = _total_bytes(files)
+        wanted = cores(spark) * (1 if is_local(spark) else 4)
+        needed_bytes = size * len(scan.columns) / len(self.names) + len(files) * (1 << 17)
+        wanted = min(wanted, math.ceil(needed_bytes / _LEAST_TASK_BYTES))
+        groups = max(1, math.ceil(len(scan.tallies) / _MOST_COLUMNS))
+        if size / len(files) > _SMALL_FILE_BYTES:
+            groups = max(groups, min(wanted, len(scan.tallies) // 8))
+        shares = math.ceil(wanted / groups)
+        file_shares = min(shares, len(files))
+        kinds = {name: self.kind(name) for name in scan.columns}
+        return ParquetWork(scan.split(groups), kinds, files, file_shares, shares // file_shares)
+
+
+def _total_bytes(files: Sequence[str]) -> float:
+    sample = files[:: max(1, len(files) // 100)]
+    with suppress(OSError):
+        if files[0].startswith("file:"):
+            return (
+                sum(Path(path_of(uri)).stat().st_size for uri in sample) * len(files) / len(sample)
+            )
+    return _ASSUMED_FILE_BYTES * len(files)
+
+
+def _read_parts(spark: Any, listing: Listing) -> list[Any]:
+    """One frame with every file's columns; or, where types differ, one for each run of like files."""
+    if whole := _merged(spark, [listing.path], None):
+        return [whole]
+    parts, pending = [], [listing.files]
+    while pending:
+        files = pending.pop()
+        if frame := _merged(spark, list(map(literal_path, files)), listing.base):
+            parts.append(frame)
+        elif len(files) == 1 or len(parts) + len(pending) > MAX_SCHEMAS:
+            raise InputError(
+                f"the files of {listing.path} change type in over {MAX_SCHEMAS} places; "
+                "rewrite them with one schema"
+            )
+        else:
+            pending += [files[: len(files) // 2], files[len(files) // 2 :]]
+    return parts
+
+
+def _merged(spark: Any, paths: list[str], base: str | None) -> Any:
+    reader = spark.read.option("mergeSchema", True)
+    try:
+        frame = (reader.option("basePath", base) if base else reader).parquet(*paths)
+        frame.schema  # noqa: B018 - Connect checks a plan only when it is asked about it
+    except Exception as error:
+        if "CANNOT_MERGE" not in str(error):
+            raise
+        return None
+    return frame
+
+
+def _union(parts: list[Any]) -> Any:
+    """Numbers of different types become doubles. A type that only nulls have gives way."""
+    if len(parts) == 1:
+        return parts[0]
+    types: dict[str, set[Any]] = {}
+    for part in parts:
+        for field in part.schema.fields:
+            types.setdefault(field.name.lower(), set()).add(field.dataType)
+    mixed = {
+        name: _common_type(name, found, parts) for name, found in types.items() if len(found) > 1
+    }
+
+    def widened(part: Any) -> Any:
+        quoted = {name: SPARK.name(name) for name in part.columns}
+        return part.selectExpr(
+            *(
+                f"CAST({sql} AS {mixed[name.lower()]}) AS {sql}" if name.lower() in mixed else sql
+                for name, sql in quoted.items()
+            )
+        )
+
+    return reduce(lambda left, right: left.unionByName(right, True), map(widened, parts))
+
+
+def _common_type(name: str, types: set[Any], parts: list[Any]) -> str:
+    if len({family(kind_of_spark_type(found)) for found in types}) > 1:
+        types = {
+            field.dataType
+            for part in parts
+            for field in part.schema.fields
+            if field.name.lower() == name and part.where(f"{SPARK.name(name)} IS NOT NULL").take(1)
+        }
+    names = sorted(found.simpleString() for found in types)
+    if len(names) <= 1:
+        return names[0] if names else "string"
+    if set(names) <= {"tinyint", "smallint", "int", "bigint"}:
+        return "bigint"
+    if {family(kind_of_spark_type(found)) for found in types} == {"number"}:
+        return "double"
+    if set(names) <= {"date", "timestamp", "timestamp_ntz"}:
+        return "timestamp"
+    raise InputError(f"column {name!r} is {names[0]} in some files and {names[-1]} in others")

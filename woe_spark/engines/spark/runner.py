@@ -1,0 +1,49 @@
+"""Run work on executors and bring back one result for each key."""
+
+from collections.abc import Callable
+from importlib import import_module
+from typing import Any
+
+from pyspark import cloudpickle
+
+from woe_spark.counting.packing import PACKED_DDL, unpack
+from woe_spark.counting.scan import Results, add_results
+from woe_spark.engines.spark import tasks
+from woe_spark.engines.spark.session import cores, input_errors, quiet_pandas_warning
+from woe_spark.errors import InputError
+from woe_spark.reading.parquet import LeaveToSpark
+
+# They stay registered, because Connect pickles only when the action runs.
+for _module in ("bins", "counting", "errors", "reading", "engines.spark.tasks"):
+    cloudpickle.register_pickle_by_value(import_module(f"woe_spark.{_module}"))
+
+_KEYS_PER_REDUCER = 16
+
+
+def map_batches(frame: Any, function: Callable[[tasks.Batches], tasks.Batches], schema: Any) -> Any:
+    with quiet_pandas_warning():
+        return frame.mapInArrow(function, schema)
+
+
+def task_numbers(spark: Any, count: int, n_tasks: int | None = None) -> Any:
+    return spark.range(0, count, 1, n_tasks or count)
+
+
+def run(frame: Any, work: Callable[[tasks.Batches], Results], shared_keys: int) -> Results:
+    """`shared_keys` is how many keys more than one task gives. Those are added on the cluster."""
+    packed = map_batches(frame, tasks.reporting(work), PACKED_DDL)
+    if shared_keys:
+        reducers = min(cores(frame.sparkSession), -(-shared_keys // _KEYS_PER_REDUCER))
+        packed = map_batches(
+            packed.repartition(reducers, "key"), tasks.reporting(tasks.add_up), PACKED_DDL
+        )
+    with input_errors("read the input"):
+        rows = packed.collect()
+    results: Results = {}
+    for key, counts in unpack(rows, *tasks.RESULT_TYPES):
+        add_results(results, {key: counts})
+    if tasks.LEFT_TO_SPARK in results:
+        raise LeaveToSpark(min(results[tasks.LEFT_TO_SPARK]))
+    if tasks.REFUSED in results:
+        raise InputError(max(results[tasks.REFUSED], key=lambda message: (len(message), message)))
+    return results

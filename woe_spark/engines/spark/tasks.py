@@ -1,0 +1,199 @@
+"""What runs on executors. It is shipped by value, so they need not have woe_spark installed."""
+
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from itertools import groupby
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from woe_spark.bins.values import Column, Kind
+from woe_spark.counting.packing import pack, rows_of, unpack
+from woe_spark.counting.scan import Batch, Results, Scan, add_results, columns_of
+from woe_spark.errors import InputError, listing
+from woe_spark.reading.batches import batch_rows, gather
+from woe_spark.reading.csv_text import CsvFile, CsvFormat
+from woe_spark.reading.csv_types import Profile, convert
+from woe_spark.reading.files import CHUNK_BYTES, partition_values, read_chunks, shown
+from woe_spark.reading.parquet import LeaveToSpark, read_parquet
+
+# Trouble travels as a result. Raised, it would be retried, and reach the user in a stack trace.
+REFUSED, LEFT_TO_SPARK = -2, -3
+_PACKED_AT_ONCE = 64
+_TRANSPOSED_VALUES = 1 << 16
+
+Batches = Iterator[pa.RecordBatch]
+
+
+def reporting(work: Callable[[Batches], Results]) -> Callable[[Batches], Batches]:
+    def task(batches: Batches) -> Batches:
+        try:
+            results = work(batches)
+        except InputError as error:
+            results = {REFUSED: (str(error),)}
+        except LeaveToSpark as error:
+            results = {LEFT_TO_SPARK: (str(error),)}
+        items = list(results.items())
+        for start in range(0, len(items), _PACKED_AT_ONCE):
+            yield pack(dict(items[start : start + _PACKED_AT_ONCE]))
+
+    return task
+
+
+def add_up(batches: Batches) -> Results:
+    total: Results = {}
+    for batch in batches:
+        for key, counts in unpack(rows_of(batch), *RESULT_TYPES):
+            add_results(total, {key: counts})
+    return total
+
+
+def count_frame(
+    scan: Scan, stacked: Sequence[str], others: Sequence[str], batches: Batches
+) -> Results:
+    """Rows come as an array of the `stacked` numbers, then the `others`."""
+
+    def columns(table: pa.Table) -> Batch:
+        batch: dict[str, Column] = dict(zip(others, table.columns[1:]))
+        return batch | dict(zip(stacked, _unstacked(table.column(0), len(stacked))))
+
+    return scan.run(map(columns, gather(batches, batch_rows(len(scan.columns)))))
+
+
+def _unstacked(arrays: pa.ChunkedArray, width: int) -> np.ndarray:
+    """Rows of numbers as columns, moved a cache-sized block at a time."""
+    columns, done = np.empty((width, len(arrays))), 0
+    step = max(32, _TRANSPOSED_VALUES // max(width, 1))
+    for chunk in arrays.chunks if width else ():
+        rows = chunk.flatten().to_numpy(zero_copy_only=False).reshape(-1, width)
+        for start in range(0, len(rows), step):
+            block = rows[start : start + step]
+            columns[:, done : done + len(block)] = block.T
+            done += len(block)
+    return columns
+
+
+@dataclass(frozen=True)
+class ParquetWork:
+    """Task i reads one share of the rows for one of the scans."""
+
+    scans: Sequence[Scan]
+    kinds: Mapping[str, Kind]
+    files: Sequence[str]
+    file_shares: int
+    parts: int  # of each file's row groups
+
+    @property
+    def size(self) -> int:
+        return len(self.scans) * self.file_shares * self.parts
+
+    def __call__(self, batches: Batches) -> Results:
+        total: Results = {}
+        for task in _numbers(batches):
+            share, which = divmod(task, len(self.scans))
+            share, part = divmod(share, self.parts)
+            scan, files = self.scans[which], self.files[share :: self.file_shares]
+            kinds = {name: self.kinds[name] for name in scan.columns}
+            rows = batch_rows(len(kinds))
+            tables = gather(read_parquet(files, kinds, part, self.parts, rows), rows)
+            try:
+                add_results(total, scan.run(map(columns_of, tables)))
+            except UnicodeDecodeError:
+                raise LeaveToSpark("a text column is not UTF-8") from None
+        return total
+
+
+@dataclass(frozen=True)
+class Header:
+    file: str
+    names: tuple[str, ...]
+    unnamed: tuple[str, ...]
+    semicolons: bool
+
+    def __add__(self, other: "Header") -> "Header":
+        first, second = sorted([self, other], key=lambda header: header.file)
+        if differing := sorted(set(self.names) ^ set(other.names)):
+            raise InputError(f"only one of {first.file} and {second.file} has {listing(differing)}")
+        return Header(first.file, first.names, first.unnamed, self.semicolons or other.semicolons)
+
+
+@dataclass(frozen=True)
+class CsvProfile:
+    header: Header
+    columns: tuple[Profile, ...]  # in the order of the sorted names
+
+    def __add__(self, other: "CsvProfile") -> "CsvProfile":
+        header = self.header + other.header
+        return CsvProfile(header, tuple(one + two for one, two in zip(self.columns, other.columns)))
+
+
+RESULT_TYPES = (CsvProfile, Header, Profile)
+
+
+@dataclass(frozen=True)
+class CsvWork:
+    """Tasks get the numbers of files to open, or else the lines that Spark has read for them."""
+
+    files: Sequence[str]
+    form: CsvFormat
+    partitions: Sequence[str]
+
+    def profile(self, required: Sequence[str], batches: Batches) -> Results:
+        total: Results = {}
+        for uri, file in self._open(batches):
+            if not file.layout:
+                continue
+            unnamed = tuple(name for name in file.layout.names if name not in file.layout.header)
+            header = Header(shown(uri), tuple(file.names), unnamed, file.layout.sep == ";")
+            profiles = dict.fromkeys(sorted(file.names), Profile({}))
+            # The driver is about to refuse an absent column, so spare it the wait.
+            for texts in file.tables() if profiles.keys() >= set(required) else ():
+                profiles = {name: seen.with_cells(texts[name]) for name, seen in profiles.items()}
+            add_results(total, {0: CsvProfile(header, tuple(profiles.values()))})
+        return total
+
+    def typed(self, readings: Mapping[str, str], batches: Batches) -> Batches:
+        for _, file in self._open(batches):
+            for texts in file.tables():
+                yield pa.record_batch(
+                    {name: convert(texts[name], way) for name, way in readings.items()}
+                )
+
+    def count(self, scan: Scan, readings: Mapping[str, str], batches: Batches) -> Results:
+        tables = gather(self.typed(readings, batches), batch_rows(len(readings)))
+        return scan.run(map(columns_of, tables))
+
+    def _open(self, batches: Batches) -> Iterator[tuple[str, CsvFile]]:
+        for uri, pieces in groupby(self._pieces(batches), key=lambda piece: piece[0]):
+            values = partition_values(uri)
+            constants = {name: values.get(name, "") for name in self.partitions}
+            chunks = _rejoined(lines for _, lines in pieces)
+            yield uri, CsvFile(shown(uri), chunks, self.form, constants)
+
+    def _pieces(self, batches: Batches) -> Iterator[tuple[str, bytes]]:
+        for batch in batches:
+            if batch.num_columns == 1:
+                for number in _numbers([batch]):
+                    yield from (
+                        (self.files[number], chunk) for chunk in read_chunks(self.files[number])
+                    )
+                continue
+            runs = pc.run_end_encode(batch.column(0))
+            ends = runs.run_ends.to_pylist()
+            for uri, start, end in zip(runs.values.to_pylist(), [0, *ends], ends):
+                yield uri, b"\n".join([*batch.column(1)[start:end].to_pylist(), b""])
+
+
+def _rejoined(pieces: Iterable[bytes]) -> Iterator[bytes]:
+    held = bytearray()
+    for piece in pieces:
+        held += piece
+        if len(held) >= CHUNK_BYTES:
+            yield bytes(held)
+            held.clear()
+    yield bytes(held)
+
+
+def _numbers(batches: Iterable[pa.RecordBatch]) -> Iterator[int]:
+    return (number for batch in batches for number in batch.column(0).to_pylist())

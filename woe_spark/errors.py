@@ -1,0 +1,45 @@
+"""The one error that users can fix, and helpers to word it."""
+
+import re
+from collections.abc import Collection, Iterable
+from difflib import get_close_matches
+
+
+class InputError(ValueError):
+    """Bad settings or input. The message names the cause."""
+
+
+def refuse(problems: Collection[str]) -> None:
+    """Raise one error that lists every problem, if there are any."""
+    lines = list(dict.fromkeys(problems))
+    if len(lines) == 1:
+        raise InputError(lines[0])
+    if lines:
+        shown = lines[:50] + ([f"and {len(lines) - 50:,} more"] if len(lines) > 50 else [])
+        raise InputError("\n  - ".join([f"{len(lines):,} problems:", *shown]))
+
+
+def unknown(what: str, name: str, valid: Iterable[str]) -> str:
+    """Say that `name` does not exist, and offer the nearest name that does."""
+    folded = {other.casefold(): other for other in valid}
+    nearest = get_close_matches(name.casefold(), folded, n=1, cutoff=0.4)
+    if nearest:
+        return f"unknown {what} {name!r}; did you mean {folded[nearest[0]]!r}?"
+    return f"unknown {what} {name!r}; choose from {listing(folded.values()) or 'nothing'}"
+
+
+def listing(items: Iterable[object], most: int = 10) -> str:
+    """The first few items, quoted."""
+    every = list(items)
+    shown = ", ".join(repr(item) for item in every[:most])
+    return shown + (f" and {len(every) - most:,} more" if len(every) > most else "")
+
+
+def cause_of(error: BaseException) -> str:
+    """The line of a Spark or Java error that says what went wrong."""
+    lines = [line.strip() for line in str(error).splitlines() if line.strip()] or [repr(error)]
+    causes = [line for line in lines if line.startswith("Caused by: ")]
+    python_errors = [line for line in lines if re.match(r"\w+Error: ", line)]
+    java_error = [line for line in lines[1:2] if line.startswith(": ")]
+    line = (python_errors[:1] or causes[-1:] or java_error or lines)[0]
+    return re.sub(r"^(Caused by)?: ([\w.$]+: )?| SQLSTATE.*", "", line)[:600]

@@ -1,0 +1,79 @@
+"""Make a new model from an old one: re-bin one variable, or drop some."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import Any
+
+from woe_spark.bins.tables import Tables
+from woe_spark.bins.variable import Variable
+from woe_spark.config.options import ReadOptions, VariableOptions, given
+from woe_spark.config.parsing import parse, parse_options
+from woe_spark.config.resolve import revised
+from woe_spark.errors import InputError
+from woe_spark.fitting.bins import bin_counts
+from woe_spark.fitting.scans import count_source
+from woe_spark.model.evidence import Evidence
+from woe_spark.model.fitted import Fitted
+from woe_spark.sources import open_source, require_columns
+
+
+def adjust(
+    fitted: Fitted,
+    evidence: Evidence,
+    before: Variable,
+    reason: str,
+    data: Any,
+    spark: Any,
+    keywords: Mapping[str, Any],
+) -> tuple[Fitted, Evidence]:
+    name = before.name
+    reading = {key: value for key, value in keywords.items() if key in ReadOptions.model_fields}
+    changes = given(parse(VariableOptions, {k: v for k, v in keywords.items() if k not in reading}))
+    if not changes:
+        raise InputError("adjust needs an option to change, such as cuts or max_bins")
+    own = revised(parse_options(fitted.options), name, changes)
+    values = fitted.options | {"variables": fitted.options.get("variables", {}) | {name: own}}
+    alone = {"columns": [name], "exclude": [], "variables": {name: own}}
+    options = parse_options(
+        values | alone | ({"where": None} if hasattr(data, "iloc") else {}) | reading
+    )
+
+    if data is not None:
+        required = [column for column in (name, options.target, options.weight) if column]
+        source = open_source(data, spark, options, required)
+        require_columns(source.names, required)
+        counts = count_source(source, options)
+        if counts.rows.labels != fitted.labels:
+            raise InputError(
+                f"data should be the training rows, but its labels count {counts.rows.labels} "
+                f"and the model's {fitted.labels}"
+            )
+    elif evidence.counts:
+        counts = evidence.counts
+    else:
+        raise InputError(
+            "this model was loaded without its counts; pass the training rows as data="
+        )
+
+    binned = bin_counts(counts, options)
+    (after,) = binned.variables
+    entry = {"variable": name, "reason": reason, "options": changes}
+    for side, variable in (("before", before), ("after", after)):
+        entry[f"iv_{side}"] = float(
+            Tables.of_training([variable], (), fitted.sign).table()["iv"].sum()
+        )
+        entry[f"bins_{side}"] = variable.labels
+    variables = tuple(after if variable is before else variable for variable in fitted.variables)
+    changed = replace(
+        fitted, variables=variables, options=values, adjustments=(*fitted.adjustments, entry)
+    )
+    return changed, evidence.with_variable(name, counts, binned.traces[name])
+
+
+def drop(fitted: Fitted, reasons: Mapping[str, str]) -> Fitted:
+    kept = tuple(variable for variable in fitted.variables if variable.name not in reasons)
+    if not kept:
+        raise InputError(
+            f"select would drop every variable; for the first, {next(iter(reasons.values()))}"
+        )
+    return replace(fitted, variables=kept, dropped=fitted.dropped | dict(reasons))

@@ -1,0 +1,1 @@
+"""Tables in; CSV, HTML, Excel and figures out."""

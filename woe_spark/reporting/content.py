@@ -1,0 +1,89 @@
+"""What a report is made from, and the overview that every format shares."""
+
+import json
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import pandas as pd
+
+from woe_spark.bins.values import Value
+from woe_spark.config.options import BinOptions
+from woe_spark.counting.target import Target
+from woe_spark.version import __version__
+
+
+@dataclass(frozen=True)
+class Test:
+    """An evaluation: all rows together, and by segment if there are segments."""
+
+    source: str
+    rows: Mapping[str, int]
+    by: str | None
+    segments: Sequence[Value]
+    table: pd.DataFrame
+    summary: pd.DataFrame
+    segment_table: pd.DataFrame | None
+    segment_summary: pd.DataFrame | None
+    limits_passed: Sequence[Mapping[str, Any]]
+
+    @property
+    def has_labels(self) -> bool:
+        return "iv" in self.summary
+
+
+@dataclass(frozen=True)
+class Content:
+    source: str
+    hash: str
+    target: Target
+    weight: str | None
+    woe_sign: str
+    rows: Mapping[str, int]
+    labels: Mapping[str, int]
+    options: Mapping[str, Any]
+    methods: Mapping[str, str]
+    adjustments: Sequence[Mapping[str, Any]]
+    table: pd.DataFrame
+    summary: pd.DataFrame
+    steps: pd.DataFrame | None
+    test: Test | None
+
+
+def overview(content: Content) -> list[tuple[str, str]]:
+    target = content.target
+    bad = [label for label in content.labels if target.is_bad(label)]
+    good = [label for label in content.labels if target.class_of(label) >= 0 and label not in bad]
+    top, bottom = content.woe_sign.split("_over_")
+    direction = "safer" if top == "good" else "riskier"
+    facts = [
+        ("Source", content.source),
+        ("Label", f"{target.column}: bad is {', '.join(bad)}; good is {', '.join(good)}"),
+        ("Rows", _rows(content.rows)),
+        ("Weight", f"{content.weight}, scaled to mean 1" if content.weight else "none"),
+        ("WOE", f"ln({top} share / {bottom} share), so higher is {direction}"),
+        ("Settings", _settings(content.options)),
+    ]
+    if test := content.test:
+        by = f", by {test.by} ({len(test.segments)} segments)" if test.by else ""
+        facts += [("Test source", test.source + by), ("Test rows", _rows(test.rows))]
+    return [*facts, ("Model hash", content.hash), ("Made with", f"woe_spark {__version__}")]
+
+
+def settings_text(options: Mapping[str, Any]) -> str:
+    return "; ".join(
+        f"{key} = {json.dumps(value, ensure_ascii=False)}" for key, value in options.items()
+    )
+
+
+def _settings(options: Mapping[str, Any]) -> str:
+    """The main settings, and any other that was given."""
+    main = {
+        key: BinOptions.model_fields[key].default for key in ("method", "max_bins", "min_share")
+    }
+    shown_elsewhere = ("target", "bad", "good", "weight", "woe_sign", "variables", "columns")
+    return settings_text(main | {k: v for k, v in options.items() if k not in shown_elsewhere})
+
+
+def _rows(rows: Mapping[str, int]) -> str:
+    return f"{rows['read']:,} read, {rows['left_out']:,} left out, {rows['used']:,} used"

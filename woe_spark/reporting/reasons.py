@@ -1,0 +1,84 @@
+"""Why each variable's cuts are where they are, in words and as a test between neighbours."""
+
+from collections import Counter
+from collections.abc import Mapping
+from typing import NamedTuple
+
+import numpy as np
+
+from woe_spark.bins import stats
+from woe_spark.reporting.content import Content
+
+_METHODS = {
+    "chimerge": "Chi-merge joined the most alike neighbours until every rule held.",
+    "tree": "A decision tree made the split that gained most, again and again, within the rules.",
+    "optimal": "These are the cuts of highest IV that were found within the rules.",
+    "width": "The cuts divide the range into equal widths, without regard to the label.",
+    "quantile": "The cuts divide the rows into equal shares, without regard to the label.",
+    "cuts": "The cuts were given, and kept exactly.",
+    "groups": "The groups were given, and kept exactly.",
+}
+_RULES = {
+    "size": "to reach the minimum share",
+    "purity": "to have good and bad rows in every bin",
+    "trend": "to keep the trend",
+    "count": "to come down to the most bins allowed",
+    "threshold": "for being under the chi-square threshold",
+}
+
+
+class Boundary(NamedTuple):
+    """Between regular bin `after` and the next."""
+
+    after: int
+    chi2: float
+    p_value: float
+
+
+def stories(content: Content) -> dict[str, str]:
+    steps = content.steps
+    tallies: dict[str, Counter[str]] = {name: Counter() for name in content.methods}
+    splits: dict[str, list[str]] = {name: [] for name in content.methods}
+    if steps is not None and len(steps):
+        merges = steps[steps["action"] == "merge"]
+        for (name, rule), times in merges.groupby(["variable", "rule"], sort=False).size().items():
+            tallies[name][rule] = times
+        for step in steps[steps["action"] == "split"].itertuples():
+            place = f"at {step.cut:.12g}" if step.cut == step.cut else f"after {step.left}"
+            splits[step.variable].append(f"{place} ({step.score:.3g})")
+    return {
+        name: _story(method, tallies[name], splits[name])
+        for name, method in content.methods.items()
+    }
+
+
+def _story(method: str, merges: Mapping[str, int], splits: list[str]) -> str:
+    sentences = [_METHODS[method]]
+    if splits:
+        lead = (
+            "Splits in order, with their gains"
+            if method == "tree"
+            else "Each cut, with the IV that it adds"
+        )
+        sentences.append(f"{lead}: {', '.join(splits[:12])}{' and more' * (len(splits) > 12)}.")
+    if merges:
+        sentences.append(
+            f"Merges: {', '.join(f'{times:,} {_RULES[rule]}' for rule, times in merges.items())}."
+        )
+    elif method == "chimerge":
+        sentences.append("No merge is on record.")
+    return " ".join(sentences)
+
+
+def boundaries(content: Content) -> dict[str, list[Boundary]]:
+    """How clearly the bad rates on the two sides of each cut differ."""
+    table = content.table
+    names, numbers = table["variable"].to_numpy(), table["bin"].to_numpy()
+    regular = table["kind"].isin(["interval", "category"]).to_numpy()
+    lefts = np.flatnonzero(regular[:-1] & regular[1:] & (numbers[1:] > 1))
+    pairs = np.column_stack([lefts, lefts + 1]).ravel()
+    good, bad = (table[column].to_numpy(float)[pairs] for column in ("good", "bad"))
+    found: dict[str, list[Boundary]] = {name: [] for name in content.methods}
+    for left, *test in zip(lefts, *stats.chi_square(stats.Runs(np.full(len(lefts), 2)), good, bad)):
+        found[names[left]].append(Boundary(int(numbers[left]), *test))
+    return found

@@ -1,0 +1,88 @@
+"""The report's tables as an Excel workbook. Text is only ever written as text."""
+
+import io
+import math
+from typing import Any
+
+import pandas as pd
+import xlsxwriter
+
+from woe_spark.errors import InputError
+from woe_spark.reporting.content import Content, overview, settings_text
+from woe_spark.reporting.findings import findings
+
+_MOST_ROWS, _MOST_CHARACTERS = 1_048_575, 32_767
+_MEASURES = ("woe", "train_woe", "iv", "iv_before", "iv_after", "ks", "gini", "psi", "p_value")
+
+
+def render_workbook(content: Content) -> bytes:
+    warnings = [
+        (f"Warning ({f.weight})", f"{f.text} {', '.join(f.variables)}") for f in findings(content)
+    ]
+    sheets = {
+        "Overview": pd.DataFrame(overview(content) + warnings, columns=["item", "value"]),
+        "Summary": content.summary,
+        "Bins": content.table,
+    }
+    if content.adjustments:
+        entries = [
+            {**entry, "options": settings_text(entry["options"])}
+            | {key: "; ".join(entry[key]) for key in ("bins_before", "bins_after")}
+            for entry in content.adjustments
+        ]
+        sheets["Adjustments"] = pd.DataFrame(entries)
+    if test := content.test:
+        sheets |= {"Test summary": test.summary, "Test bins": test.table}
+        if test.by:
+            sheets |= {"Segment summary": test.segment_summary, "Segment bins": test.segment_table}
+    if any(len(frame) > _MOST_ROWS for frame in sheets.values()):
+        raise InputError(
+            f"a table has over {_MOST_ROWS:,} rows, too many for Excel; select fewer variables"
+        )
+    buffer = io.BytesIO()
+    with xlsxwriter.Workbook(buffer, {"in_memory": True}) as book:
+        for name, frame in sheets.items():
+            _write_sheet(book, name, frame)
+    return buffer.getvalue()
+
+
+def _write_sheet(book: Any, name: str, frame: pd.DataFrame) -> None:
+    sheet = book.add_worksheet(name)
+    heading = book.add_format({"bold": True, "font_color": "white", "bg_color": "#1C2733"})
+    for place, column in enumerate(frame.columns):
+        values = frame[column].tolist()
+        style = book.add_format({"num_format": _number_format(column)})
+        longest = max((len(value) for value in values[:500] if isinstance(value, str)), default=9)
+        sheet.set_column(
+            place, place, min(max(longest, len(column) + 2) + 2, 110 if column == "value" else 50)
+        )
+        sheet.write_string(0, place, column, heading)
+        for line, value in enumerate(values, 1):
+            if isinstance(value, str):
+                _write_text(sheet, line, place, value)
+            elif isinstance(value, float) and math.isinf(value):
+                sheet.write_string(line, place, str(value))
+            elif value is not None and value == value:
+                sheet.write_number(line, place, value, style)
+    sheet.freeze_panes(1, 1)
+    if name != "Overview":
+        sheet.autofilter(0, 0, len(frame), len(frame.columns) - 1)
+
+
+def _write_text(sheet: Any, line: int, place: int, text: str) -> None:
+    if len(text) > _MOST_CHARACTERS:
+        text = text[: _MOST_CHARACTERS - 40] + " (cut to fit a cell; see bins.csv)"
+    if text.startswith("<r>") and text.endswith("</r>"):
+        # XlsxWriter would take this for its own rich-text XML.
+        sheet.write_rich_string(line, place, text[0], text[1], text[2:])
+    else:
+        sheet.write_string(line, place, text)
+
+
+def _number_format(column: str) -> str:
+    if column.endswith(("share", "rate")) and not column.startswith("count_"):
+        return "0.00%"
+    if column in _MEASURES:
+        return "0.0000"
+    is_count = column in ("good", "bad", "rows") or column.startswith("count")
+    return "#,##0" if is_count else "#,##0.0" if column == "chi2" else "General"

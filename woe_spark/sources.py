@@ -1,0 +1,77 @@
+"""Tell what `data` and paths are, and open them with the right engine. Spark loads only if needed."""
+
+import os
+import re
+import sys
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass
+from typing import Any
+
+import pandas as pd
+
+from woe_spark.bins.values import Kind
+from woe_spark.config.options import ReadOptions
+from woe_spark.engines.pandas import PandasSource
+from woe_spark.errors import InputError, refuse, unknown
+from woe_spark.storage.location import ArrowLocation, Location
+
+PathLike = str | os.PathLike[str]
+
+
+@dataclass(frozen=True)
+class Table:
+    """A table in Spark's catalog."""
+
+    name: str
+
+
+def open_source(
+    data: Any,
+    spark: Any,
+    options: ReadOptions,
+    required: Collection[str],
+    wanted: Mapping[str, Kind] | None = None,
+) -> Any:
+    """`required` and `wanted` guide the reading of CSV: columns to expect, and their types."""
+    if hasattr(data, "scan") and hasattr(data, "names"):
+        return data
+    if isinstance(data, pd.DataFrame):
+        if options.where:
+            raise InputError("where is Spark SQL; filter a pandas DataFrame before passing it")
+        return PandasSource(data)
+    if not isinstance(data, str | os.PathLike | Table) and not hasattr(data, "mapInArrow"):
+        raise InputError(
+            f"data should be a Spark DataFrame, a pandas DataFrame or a path, not {type(data).__name__}"
+        )
+    from woe_spark.engines.spark import frame, opening, session
+
+    if isinstance(data, Table):
+        return opening.open_table(session.get_session(spark), data.name, options.where)
+    if not isinstance(data, str | os.PathLike):
+        return frame.FrameSource(frame.filtered(data, options.where))
+    path = os.path.expanduser(data)  # noqa: PTH111 - a Path would fold the slashes of a URI
+    return opening.open_path(session.get_session(spark), path, options, required, wanted or {})
+
+
+def require_columns(names: Collection[str], required: Collection[str]) -> None:
+    present = set(names)
+    absent = [name for name in required if name not in present]
+    spare = present.difference(required) or present
+    problems = [unknown("column", name, spare) for name in absent[:20]]
+    refuse(problems + [f"{len(absent) - 20:,} more columns are absent"] * (len(absent) > 20))
+
+
+def locate(path: PathLike, spark: Any = None) -> Location:
+    """A path as the Spark session in use would read it. A plain path starts no session."""
+    text = os.fspath(path)
+    if not text:
+        raise InputError("a path cannot be empty")
+    is_remote = bool(re.match(r"(?!file:)[a-z][a-z0-9+.-]+:/", text))
+    if text.startswith("file:") or not (is_remote or "pyspark" in sys.modules):
+        return ArrowLocation.local(text)
+    from woe_spark.engines.spark import hadoop, session
+
+    spark = session.get_session(spark) if is_remote else spark or session.active_session()
+    if spark and session.is_classic(spark):
+        return hadoop.hadoop_location(spark, text)
+    return ArrowLocation.remote(text) if is_remote else ArrowLocation.local(text)

@@ -1,0 +1,1 @@
+"""Files and folders on any file system, and how outputs replace each other safely."""
