@@ -1,4 +1,4 @@
-"""Check a model on new rows: `spark-submit jobs/evaluate.py` takes the flags of `woe-spark evaluate`."""
+"""`spark-submit jobs/evaluate.py` takes the flags of `woe-spark evaluate`."""
 
 import sys
 from pathlib import Path

@@ -1,4 +1,4 @@
-"""Bin every variable: `spark-submit jobs/fit.py` takes the flags of `woe-spark fit`."""
+"""`spark-submit jobs/fit.py` takes the flags of `woe-spark fit`."""
 
 import sys
 from pathlib import Path

@@ -1,4 +1,4 @@
-"""Apply a model's bins: `spark-submit jobs/transform.py` takes the flags of `woe-spark transform`."""
+"""`spark-submit jobs/transform.py` takes the flags of `woe-spark transform`."""
 
 import sys
 from pathlib import Path

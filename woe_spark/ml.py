@@ -21,7 +21,7 @@ def _param(name: str, description: str | None) -> Param:
     return Param(Params._dummy(), name, description or "")
 
 
-class _Stage(DefaultParamsReadable, DefaultParamsWritable, Params):
+class _Stage(Params):
     encode = _param("encode", "What transform adds for each variable: woe, bin or label.")
 
     def __init__(self) -> None:
@@ -29,7 +29,7 @@ class _Stage(DefaultParamsReadable, DefaultParamsWritable, Params):
         self._setDefault(encode="woe")
 
 
-class WoeBinnerModel(Model, _Stage):
+class WoeBinnerModel(Model, _Stage, DefaultParamsReadable, DefaultParamsWritable):
     """Appends `<variable>_woe` columns. Wrap any woe_spark model to use it in a pipeline."""
 
     # Spark saves only params, so the bins travel in one.
@@ -52,7 +52,7 @@ class WoeBinnerModel(Model, _Stage):
         return self.model.transform(dataset, self.getOrDefault("encode"))
 
 
-class WoeBinner(Estimator[WoeBinnerModel], _Stage):
+class WoeBinner(Estimator[WoeBinnerModel], _Stage, DefaultParamsReadable, DefaultParamsWritable):
     """`WoeBinner(target="y", max_bins=5)`. In a param grid, use `binner.max_bins`."""
 
     def __init__(self, **options: Any) -> None:

@@ -10,7 +10,7 @@ from woe_spark.binning.rules import TIE, TINY, Partition, Rules, Sample, Step, r
 from woe_spark.bins.values import Floats, Ints
 
 EXHAUSTIVE_VALUES = 400
-_BLOCKS = 64
+_FREE_BLOCKS, _TRENDING_BLOCKS = 100, 64  # a trend costs more to solve, and needs fewer
 _NEARBY = 96
 _MAX_ROUNDS = 8
 
@@ -21,8 +21,9 @@ def optimal(mass: Floats, sample: Sample, rules: Rules) -> Partition:
     if size <= EXHAUSTIVE_VALUES:
         bounds = search.solve(np.arange(size + 1))
     else:
-        bounds = search.solve(search.coarse_candidates())
-        stride = max(1, size // _BLOCKS // 8)
+        blocks = _TRENDING_BLOCKS if rules.direction else _FREE_BLOCKS
+        bounds = search.solve(search.coarse_candidates(blocks))
+        stride = max(1, size // blocks // 8)
         for _ in range(_MAX_ROUNDS):
             reach = max(1, _NEARBY // 2 // len(bounds))
             around = bounds[1:-1, None] + stride * np.arange(-reach, reach + 1)
@@ -47,11 +48,11 @@ class _Search:
         good, bad = (totals[stops] - totals[starts] for totals in (self._goods, self._bads))
         return self._sample.woe_and_iv(good, bad)[1]
 
-    def coarse_candidates(self) -> Ints:
+    def coarse_candidates(self, blocks: int) -> Ints:
         """In each block of equal weight, the gaps where the bad rate turns most sharply."""
         sizes, bads = self._sizes, self._bads
         edges = np.unique(
-            np.append(sizes.searchsorted(np.linspace(0, sizes[-1], _BLOCKS + 1)), self._end)
+            np.append(sizes.searchsorted(np.linspace(0, sizes[-1], blocks + 1)), self._end)
         )
         # How far the running count of bad rows strays from the block's own average.
         stray = (bads - np.interp(sizes, sizes[edges], bads[edges]))[:-1]

@@ -52,6 +52,8 @@ def bin_variable(
     if numeric:
         if not isinstance(counts.first, NumberCounts):
             raise NeedsRows("it was counted as categories, not as a number")
+        if counts.first.blanks and not len(counts.cells):
+            raise InputError(f"it holds no numbers, only {listing(counts.first.blanks, 5)}")
         counts = counts.with_codes(codes)
         line, apart = number_line(counts, options, sample), counts.numbers.apart
     else:

@@ -122,6 +122,7 @@ def _source(parser: argparse.ArgumentParser) -> Any:
     group.add_argument(
         "--overwrite", action="store_true", help="Replace an earlier output of woe_spark."
     )
+    group.add_argument("--run-id", metavar="ID", help="Copied to the run record, for a scheduler.")
     _options(group, ReadOptions)
     return source
 

@@ -29,14 +29,14 @@ def fit(arguments: Namespace, runtime: Runtime) -> int:
         if not arguments.counts:
             raise InputError("--counts needs at least one folder")
         output = _output(arguments, runtime, arguments.counts, needs_spark=False)
-        record = new_record("fit")
+        record = _record(arguments)
         with timed(record, "bin"):
             first, *others = map(api.load_counts, arguments.counts)
             model = api.fit(sum(others, first), **values)
     else:
         if parse_options(values).target is None:
             raise InputError("--target is required: the name of the label column")
-        output, record = _output(arguments, runtime, []), new_record("fit")
+        output, record = _output(arguments, runtime, []), _record(arguments)
         with timed(record, "scan"), runtime.progress("scanning"):
             source, options = api.open_checked(_data(arguments), runtime.spark, values)
             _keep_apart(output, source, runtime)
@@ -103,6 +103,11 @@ def export(arguments: Namespace, runtime: Runtime) -> int:
     return 0
 
 
+def _record(arguments: Namespace) -> dict[str, Any]:
+    where = getattr(arguments, "where", None)
+    return new_record(arguments.command) | {"run_id": arguments.run_id, "where": where}
+
+
 def _data(arguments: Namespace) -> str | Table:
     return arguments.input if arguments.table is None else Table(arguments.table)
 
@@ -131,8 +136,8 @@ def _start_scoring(
     parse(ReadOptions, option_values(arguments))
     output = _output(arguments, runtime, [arguments.model], record_name)
     model = api.load(arguments.model)
-    record = new_record(arguments.command) | {"model": arguments.model, "model_hash": model.hash}
-    return model, output, record | {"where": getattr(arguments, "where", None)}
+    record = _record(arguments) | {"model": arguments.model, "model_hash": model.hash}
+    return model, output, record
 
 
 def _verdict(record: dict[str, Any]) -> int:

@@ -41,6 +41,7 @@ class Target:
     bad: tuple[str, ...] = ()
     good: tuple[str, ...] = ()
     classes: tuple[str, ...] = ()
+    met: tuple[str, ...] = ()  # labels seen before, which new ones must not contradict
 
     @property
     def n_classes(self) -> int:
@@ -70,6 +71,7 @@ class Target:
 
     def check(self, labels: Collection[str]) -> None:
         """Refuse labels that this definition cannot place."""
+        labels = sorted({*labels, *self.met})
         found = f"target {self.column!r} has the labels {listing(labels, MAX_CLASSES)}"
         if not self.bad:
             if not set(labels) <= {*_ONES, *_ZEROS}:

@@ -3,7 +3,7 @@
 import hashlib
 import json
 import math
-from dataclasses import asdict, dataclass, field
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
@@ -14,6 +14,7 @@ from woe_spark.errors import InputError
 from woe_spark.storage.formats import check_version
 
 MODEL_VERSION = 1
+_TARGET_FIELDS = ("column", "bad", "good", "classes")
 _VARIABLE_FIELDS = (
     "name",
     "type",
@@ -79,7 +80,7 @@ class Fitted:
     def _content(self) -> dict[str, Any]:
         plain_fields = ("weight", "woe_sign", "rows", "labels", "options", "skipped", "dropped")
         return {
-            "target": asdict(self.target),
+            "target": {name: getattr(self.target, name) for name in _TARGET_FIELDS},
             **{name: _strict(getattr(self, name)) for name in plain_fields},
             "adjustments": _strict(self.adjustments),
             "variables": [_write_variable(variable) for variable in self.variables],

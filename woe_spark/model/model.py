@@ -2,6 +2,7 @@
 
 import logging
 from collections.abc import Collection, Iterable
+from dataclasses import replace
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
@@ -130,7 +131,8 @@ class Model:
         """Count new rows on these bins, in one scan. `labels=False` ignores their target."""
         fitted = self.fitted
         source = self.open(data, [by] if by else [], spark, **reading)
-        target = fitted.target if labels and fitted.target.column in source.names else None
+        has_labels = labels and fitted.target.column in source.names
+        target = replace(fitted.target, met=tuple(fitted.labels)) if has_labels else None
         weight = fitted.weight if fitted.weight in source.names else None
         if labels and not target:
             log.warning(

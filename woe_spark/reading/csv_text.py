@@ -106,7 +106,7 @@ class CsvFile:
                     column_names=layout.names, use_threads=False, block_size=len(block) + 1
                 ),
                 csv.ParseOptions(
-                    layout.sep, newlines_in_values=True, invalid_row_handler=on_ragged
+                    delimiter=layout.sep, newlines_in_values=True, invalid_row_handler=on_ragged
                 ),
                 csv.ConvertOptions(
                     column_types=dict.fromkeys(layout.names, pa.string()),

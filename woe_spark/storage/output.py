@@ -16,7 +16,7 @@ from woe_spark.storage.location import Location
 
 TOOL = "woe_spark"
 RECORD, DATASET_RECORD = "run.json", "_run.json"
-_PENDING = "_pending.json"
+_PENDING = "_woe_spark_pending.json"
 _LITTER = re.compile(r"\..*\.crc|\.DS_Store|Thumbs\.db")
 
 

@@ -1,0 +1,171 @@
+"""Exported SQL against `transform`, on each real engine."""
+
+import os
+import shutil
+import sqlite3
+import subprocess
+import tempfile
+from decimal import Decimal
+from pathlib import Path
+
+import duckdb
+import numpy as np
+import psycopg
+import pyarrow as pa
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+import woe_spark as ws
+from tests.helpers import as_pandas, awkward_model, fit_one, write_parquet
+
+SQL_TYPES = {
+    "int64": "BIGINT",
+    "double": "DOUBLE PRECISION",
+    "float": "REAL",
+    "string": "TEXT",
+    "bool": "BOOLEAN",
+}
+
+
+@pytest.fixture(scope="module")
+def postgres():
+    places = [*Path("/usr/lib/postgresql").glob("*/bin/initdb"), shutil.which("initdb")]
+    if not any(places):
+        pytest.skip("PostgreSQL is not installed")
+    programs = Path(next(filter(None, places))).resolve().parent
+    with tempfile.TemporaryDirectory() as home:
+        user = "nobody" if os.geteuid() == 0 else None  # PostgreSQL refuses to run as root
+        if user:
+            shutil.chown(home, user)
+
+        def run(program, *arguments):
+            command = [programs / program, "-D", f"{home}/data", *arguments]
+            subprocess.run(command, check=True, user=user, cwd=home, stdout=subprocess.DEVNULL)
+
+        run("initdb", "-U", "test", "-A", "trust", "-E", "UTF8", "--no-locale", "--no-sync")
+        run("pg_ctl", "-w", "-l", f"{home}/log", "-o", f"-k {home} -h '' -F", "start")
+        try:
+            with psycopg.connect(
+                host=home, user="test", dbname="postgres", autocommit=True
+            ) as connection:
+                yield connection
+        finally:
+            run("pg_ctl", "-m", "immediate", "stop")
+
+
+def run_sql(dialect, connection, model, rows, encode):
+    query = model.to_sql(dialect, "loan book", encode, keep=["id"]) + " ORDER BY 1"
+    if dialect == "duckdb":
+        return connection.register("loan book", rows).execute(query).fetchall()
+    types = [SQL_TYPES.get(str(kind), "NUMERIC(12, 2)") for kind in rows.schema.types]
+    columns = ", ".join(
+        '"{}" {}'.format(n.replace('"', '""'), t) for n, t in zip(rows.column_names, types)
+    )
+    cursor, marks = (
+        connection.cursor(),
+        ", ".join(["?" if dialect == "sqlite" else "%s"] * len(types)),
+    )
+    cursor.execute('DROP TABLE IF EXISTS "loan book"')
+    cursor.execute(f'CREATE TABLE "loan book" ({columns})')
+    values = [
+        [float(v) if isinstance(v, Decimal) and dialect == "sqlite" else v for v in row.values()]
+        for row in rows.to_pylist()
+    ]
+    cursor.executemany(f'INSERT INTO "loan book" VALUES ({marks})', values)
+    return cursor.execute(query).fetchall()
+
+
+@pytest.fixture(
+    params=["duckdb", "sqlite", "postgres", pytest.param("spark", marks=pytest.mark.jvm)]
+)
+def engine(request, tmp_path):
+    """Runs a model's SQL on an Arrow table that has an `id`."""
+    dialect = request.param
+    if dialect == "spark":
+        spark = request.getfixturevalue("spark")
+
+        def run(model, rows, encode):
+            spark.read.parquet(write_parquet(rows, tmp_path / "rows")).createOrReplaceTempView(
+                "book"
+            )
+            return sorted(
+                map(tuple, spark.sql(model.to_sql("spark", "book", encode, ["id"])).collect())
+            )
+
+        return run
+    opening = {"duckdb": duckdb.connect, "sqlite": lambda: sqlite3.connect(":memory:")}
+    connection = opening[dialect]() if dialect in opening else request.getfixturevalue("postgres")
+    return lambda *arguments: run_sql(dialect, connection, *arguments)
+
+
+def transformed(model, rows, encode):
+    return list(
+        model.transform(as_pandas(rows), encode, keep="id").itertuples(index=False, name=None)
+    )
+
+
+@pytest.mark.parametrize("encode", ["woe", "bin", "label"])
+def test_sql_equals_transform_on_every_row(engine, encode):
+    model, rows = awkward_model()
+    assert engine(model, rows, encode) == transformed(model, rows, encode)
+
+
+def test_decimals_on_their_cuts(engine):
+    amounts = pa.array(
+        [Decimal(cents).scaleb(-2) for cents in range(1, 1000)], pa.decimal128(12, 2)
+    )
+    rows = pa.table({"id": np.arange(999), "x": amounts})
+    model = fit_one([1.0, 2.0], cuts=np.arange(1, 1000, 7) / 100)
+    assert engine(model, rows, "bin") == transformed(model, rows, "bin")
+
+
+@pytest.mark.parametrize("encode", ["woe", "label"])
+def test_sql_raises_where_transform_does(engine, encode):
+    strict, typed = (
+        fit_one(list("aaabbb"), unseen="error"),
+        fit_one(list("111222"), type="number"),
+    )
+    known = pa.table({"id": [1, 2], "x": ["a", None]})
+    assert engine(strict, known, encode) == transformed(strict, known, encode)
+    for model in (strict, typed):
+        with pytest.raises(Exception, match="oops"):
+            engine(model, pa.table({"id": [1], "x": ["oops"]}), encode)
+
+
+@given(
+    st.lists(st.floats(allow_nan=False, allow_infinity=False), max_size=60, unique=True),
+    st.lists(st.floats() | st.none(), max_size=10),
+    st.sampled_from(["left", "right"]),
+    st.sampled_from(["duckdb", "sqlite"]),
+)
+def test_numpy_and_sql_assign_alike(points, others, closed, dialect):
+    with np.errstate(over="ignore", under="ignore"):
+        values = [
+            0.0,
+            1.0,
+            *points,
+            *np.nextafter(points, np.inf),
+            *np.nextafter(points, -np.inf),
+            *others,
+        ]
+    rows = pa.table({"id": np.arange(len(values)), "x": pa.array(values, pa.float64())})
+    model = fit_one(
+        as_pandas(rows)["x"], cuts=sorted(points[2:]), special=points[:2], closed=closed
+    )
+    connection = duckdb.connect() if dialect == "duckdb" else sqlite3.connect(":memory:")
+    found = run_sql(dialect, connection, model, rows, "bin")
+    assert found == transformed(model, rows, "bin")
+    assert (
+        np.bincount([b - 1 for _, b in found], minlength=len(model.table())).tolist()
+        == model.table()["count"].tolist()
+    )
+
+
+def test_a_table_name_stays_a_name():
+    model = fit_one([1, 2])
+    assert model.to_sql("duckdb", 'risk.x"; DROP TABLE y').endswith(
+        'FROM "risk"."x""; DROP TABLE y"\n'
+    )
+    with pytest.raises(ws.InputError, match="did you mean 'postgres'"):
+        model.to_sql("postgresql", "t")

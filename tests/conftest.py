@@ -1,0 +1,109 @@
+import os
+import sys
+import sysconfig
+from pathlib import Path
+
+import pandas as pd
+import pytest
+from hypothesis import HealthCheck, settings
+
+from woe_spark.cli.demo import make_loans
+
+settings.register_profile(
+    "seeded",
+    derandomize=True,
+    deadline=None,
+    max_examples=60,
+    suppress_health_check=list(HealthCheck),
+)
+settings.register_profile("long", settings.get_profile("seeded"), max_examples=3000)
+settings.load_profile(os.environ.get("HYPOTHESIS_PROFILE", "seeded"))
+os.environ.setdefault("SPARK_LOCAL_IP", "127.0.0.1")
+
+
+def pytest_addoption(parser):
+    parser.addoption("--spark", choices=["local", "cluster", "connect"], default="local")
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    for item in items:
+        if "spark" in item.fixturenames:
+            item.add_marker("jvm")
+
+
+@pytest.fixture(scope="session")
+def mode(request):
+    return request.config.getoption("--spark")
+
+
+@pytest.fixture(scope="session")
+def mount(tmp_path_factory):
+    """The local folder behind viewfs://test/mount."""
+    return tmp_path_factory.mktemp("mount")
+
+
+@pytest.fixture(scope="session")
+def spark(mode, mount, tmp_path_factory):
+    """A session whose Python workers cannot import woe_spark."""
+    from pyspark.sql import SparkSession
+
+    home = tmp_path_factory.mktemp("spark")
+    python = home / "python"
+    # With -S, the .pth file that makes the checkout importable is not read.
+    python.write_text(
+        f'#!/bin/sh\ncd "{home}"\nexport PYTHONPATH="$PYTHONPATH:{sysconfig.get_path("purelib")}"\n'
+        f'exec "{sys.executable}" -S "$@"\n'
+    )
+    python.chmod(0o755)
+    options = {
+        "spark.ui.enabled": "false",
+        "spark.ui.showConsoleProgress": "false",
+        "spark.log.level": "FATAL",
+        "spark.sql.shuffle.partitions": "2",
+        "spark.sql.warehouse.dir": str(home / "warehouse"),
+        "spark.hadoop.fs.viewfs.mounttable.test.link./mount": mount.as_uri(),
+    }
+    builder = SparkSession.builder.config(map=options)
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("PYSPARK_PYTHON", str(python))
+        if mode == "connect":
+            session = builder.remote("local[2]").getOrCreate()
+        else:
+            import pyspark
+
+            patch.setenv("SPARK_HOME", str(Path(pyspark.__file__).parent))
+            patch.setenv("SPARK_SCALA_VERSION", "2.13")
+            master = "local[2,2]" if mode == "local" else "local-cluster[2,1,1024]"
+            session = builder.master(master).getOrCreate()
+    yield session
+    session.stop()
+
+
+@pytest.fixture(scope="session")
+def reference():
+    if "WOE_SPARK_REFERENCE" not in os.environ:
+        pytest.skip("set WOE_SPARK_REFERENCE to the folder that holds the public data sets")
+    return Path(os.environ["WOE_SPARK_REFERENCE"])
+
+
+@pytest.fixture(scope="session")
+def public(reference):
+    """Reads a public data set, and gives it with its label options."""
+    labels = {
+        "german.csv": {"target": "class", "bad": 2},
+        "taiwan.csv": {"target": "target", "exclude": ["ID"]},
+        "polish.csv": {"target": "bankrupt"},
+        "iris.csv": {"target": "species", "bad": "Iris-setosa", "multiclass": True},
+    }
+
+    def read(name):
+        frame = pd.read_csv(reference / "data" / name, na_values="?")
+        return frame, labels[name]
+
+    return read
+
+
+@pytest.fixture(scope="session")
+def loans():
+    return make_loans(12_000, seed=1).drop(columns="id")

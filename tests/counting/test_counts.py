@@ -1,0 +1,167 @@
+import numpy as np
+import pandas as pd
+import pytest
+
+import woe_spark as ws
+from tests.helpers import LOANS, as_csv, cuts, fit_one, regular
+from woe_spark.engines import pandas as engine
+
+
+def shapes(size=30_000):
+    random = np.random.default_rng(0)
+    risk = random.random(size)
+    old = random.random(size) < 0.3
+    return pd.DataFrame(
+        {
+            "normal": random.normal(size=size) + risk,
+            "cents": random.lognormal(8 + risk, 1).round(2),
+            "zeros": np.where(old, random.normal(size=size), random.choice([0.0, -0.0], size)),
+            "stamps": np.where(old, random.uniform(1e8, 1.7e9, size), 1.7001e9 + risk * 2e5),
+            "infinite": np.where(old, random.choice([np.inf, -np.inf, np.nan], size), risk),
+            "code": random.choice(["a", "b", "c", None], size),
+            "y": (random.random(size) < risk**2).astype(int),
+        }
+    )
+
+
+@pytest.fixture
+def scans(monkeypatch):
+    made, scan = [], engine.PandasSource.scan
+    monkeypatch.setattr(
+        engine.PandasSource, "scan", lambda self, plan: made.append(plan) or scan(self, plan)
+    )
+    return made
+
+
+@pytest.mark.parametrize("batch_rows", [997, 7000])
+@pytest.mark.parametrize("options", [{}, {"classic": True}, {"method": "tree"}])
+def test_order_and_batches_do_not_change_the_table(monkeypatch, batch_rows, options):
+    frame = shapes()
+    expected = as_csv(ws.fit(frame, "y", **options))
+    monkeypatch.setattr(engine, "_BATCH_ROWS", batch_rows)
+    for reordered in (frame.sample(frac=1, random_state=1), frame.sort_values("stamps")):
+        assert as_csv(ws.fit(reordered, "y", **options)) == expected
+
+
+@pytest.mark.parametrize("method", ["chimerge", "tree", "optimal", "quantile"])
+def test_two_months_add_up_to_both(method):
+    frame = shapes()
+    months = ws.count(frame[:14_000], "y") + ws.count(frame[14_000:], "y")
+    assert as_csv(ws.fit(months, method=method)) == as_csv(ws.fit(frame, "y", method=method))
+
+
+def test_saved_counts_fit_as_the_rows_do(tmp_path, loans):
+    ws.count(loans, **LOANS).save(tmp_path / "counts")
+    again = ws.fit(ws.load_counts(tmp_path / "counts"), method="optimal")
+    assert as_csv(again) == as_csv(ws.fit(loans, **LOANS, method="optimal"))
+
+
+def test_a_narrow_cluster_in_a_wide_spread_keeps_its_iv(scans):
+    frame = shapes()[["stamps", "y"]]
+    model = ws.fit(frame, "y")
+    assert len(scans) == 2
+    ranked = ws.fit(frame.assign(stamps=frame["stamps"].rank() // 10), "y")
+    assert model.summary()["iv"][0] > 0.97 * ranked.summary()["iv"][0] > 0.5
+
+
+def test_one_scan_serves_all_columns_and_given_cuts(scans):
+    frame = shapes().drop(columns="stamps")
+    model = ws.fit(frame, "y", variables={"normal": {"cuts": [0.123456789]}})
+    assert len(scans) == 1
+    assert regular(model, "normal")["count"].iloc[0] == (frame["normal"] <= 0.123456789).sum()
+
+
+def test_width_edges_share_a_second_scan(scans):
+    ws.fit(shapes().drop(columns="stamps"), "y", classic=True)
+    assert len(scans) == 2
+
+
+def test_there_are_never_more_than_four_scans(scans):
+    random = np.random.default_rng(0)
+    nested = np.concatenate(
+        [1.111111111111 + random.random(6000) * 10.0**-p for p in (-3, 1, 5, 9, 13)]
+    )
+    model = fit_one(nested, method="width", cap=[0.1, 0.9])
+    assert len(scans) == 4
+    assert model.table()["count"].sum() == len(nested)
+
+
+def test_edges_inside_a_cell_are_refused_not_moved():
+    counts = ws.count(shapes(), "y", columns=["cents"])
+    assert cuts(ws.fit(counts, variables={"cents": {"cuts": [2500, 10_000]}}), "cents") == [
+        2500,
+        10_000,
+    ]
+    with pytest.raises(ws.InputError, match=r"2504\.5.*data="):
+        ws.fit(counts, variables={"cents": {"cuts": [2504.5]}})
+    with pytest.raises(ws.InputError, match="cannot answer 'cents' exactly"):
+        ws.fit(counts, classic=True)
+
+
+def test_codes_and_types_can_change_where_the_counts_allow(loans):
+    plain = {"target": "default", "columns": ["enquiries", "bureau_score"]}
+    for counted, asked in (({}, {"special": [-1]}), ({"special": [-1]}, {"special": []})):
+        refit = ws.fit(ws.count(loans, **plain, **counted), **asked)
+        assert as_csv(refit) == as_csv(ws.fit(loans, **plain, **asked))
+    typed = {"variables": {"enquiries": {"type": "category"}}}
+    assert as_csv(ws.fit(ws.count(loans, **plain), **typed)) == as_csv(
+        ws.fit(loans, **plain, **typed)
+    )
+
+
+@pytest.mark.parametrize(
+    ("options", "change", "difference"),
+    [
+        (
+            {"target": "online", "exclude": ["default"]},
+            {},
+            "target is 'default' in one and 'online'",
+        ),
+        ({"bad": 0}, {}, "bad is"),
+        ({"weight": "amount"}, {}, "weight is None in one and 'amount'"),
+        ({"exclude": ["applied", "age"]}, {}, "only one has the variables 'age'"),
+        ({"special": [-2]}, {}, r"'age' has numbers with special = \[-1\] in one"),
+        ({}, {"age": "old"}, "'age' has numbers .* and text"),
+    ],
+)
+def test_counts_that_differ_are_refused_by_name(loans, options, change, difference):
+    with pytest.raises(ws.InputError, match=difference):
+        ws.count(loans, **LOANS) + ws.count(loans.assign(**change), **LOANS | options)
+
+
+def test_a_fit_from_counts_cannot_change_the_label(loans):
+    counts = ws.count(loans, **LOANS)
+    assert ws.fit(counts, target="default", bad=1, exclude="applied").fitted.rows["used"] == len(
+        loans
+    )
+    with pytest.raises(ws.InputError, match="made with bad"):
+        ws.fit(counts, bad=0)
+
+
+def test_months_may_lack_a_class_or_a_column_type():
+    first = pd.DataFrame({"x": [None] * 4, "z": [None] * 4, "y": list("aabb")})
+    second = pd.DataFrame({"x": list("pqpq"), "z": [1.0, 2, 1, 2], "y": list("ccca")})
+    options = {"target": "y", "bad": "a", "multiclass": True}
+    both = pd.concat([first, second]).astype({"z": float})
+    assert as_csv(ws.fit(sum(ws.count(f, **options) for f in (first, second)))) == as_csv(
+        ws.fit(both, **options)
+    )
+
+
+def test_a_third_label_across_months_is_refused():
+    months = [pd.DataFrame({"x": [1, 2], "y": ["bad", other]}) for other in ("good", "fine")]
+    with pytest.raises(ws.InputError, match="'bad', 'fine', 'good'"):
+        sum(ws.count(month, "y", bad="bad") for month in months)
+
+
+def test_rows_that_change_between_scans_are_refused(monkeypatch):
+    scan = engine.PandasSource.scan
+
+    def drifting(self, plan):
+        results = scan(self, plan)
+        self._columns["normal"] = self._columns["normal"] + 1
+        return results
+
+    monkeypatch.setattr(engine.PandasSource, "scan", drifting)
+    with pytest.raises(ws.InputError, match="changed between two scans"):
+        ws.fit(shapes(), "y", classic=True)

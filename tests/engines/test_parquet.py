@@ -1,0 +1,75 @@
+"""Parquet folders as they really come. The default reader must agree with Spark's."""
+
+import pandas as pd
+import pyarrow as pa
+import pyarrow.parquet as pq
+import pytest
+
+import woe_spark as ws
+from tests.helpers import LOANS, as_csv, write_parquet
+
+pytestmark = [pytest.mark.usefixtures("spark"), pytest.mark.portable]
+
+
+def assert_reads_as(path, frame, **options):
+    assert as_csv(ws.fit(path, **LOANS, **options)) == as_csv(ws.fit(frame, **LOANS))
+
+
+def test_partition_folders_and_litter(tmp_path, loans):
+    folder = tmp_path / "50% of 高 #1"
+    for housing, part in loans.groupby(loans["housing"].fillna("__HIVE_DEFAULT_PARTITION__")):
+        write_parquet(part.assign(housing="stale"), folder / f"housing={housing}")
+    for litter in ("_temporary.parquet", ".hidden.parquet", "part-9.parquet._COPYING_"):
+        loans.to_parquet(folder / "housing=own" / litter)
+    assert_reads_as(folder, loans)
+    assert ws.fit(folder, "default", columns="age").fitted.rows["read"] == len(loans)
+    assert_reads_as(folder, loans.query("housing == 'rent'"), where="housing = 'rent'")
+
+
+def test_files_with_other_columns_or_case(tmp_path, loans):
+    loans[:5000].drop(columns="online").to_parquet(tmp_path / "a.parquet")
+    loans[5000:].rename(columns={"age": "AGE"}).to_parquet(tmp_path / "b.parquet")
+    assert_reads_as(
+        tmp_path, loans.assign(online=loans["online"].astype("boolean").mask(loans.index < 5000))
+    )
+
+
+def test_files_with_other_types(tmp_path, loans):
+    loans = loans.assign(purpose=loans["purpose"].mask(loans.index < 5000))
+    write_parquet(loans[:5000].astype({"age": "int32", "purpose": float}), tmp_path / "m=1")
+    write_parquet(loans[5000:].astype({"age": "float32", "enquiries": "int16"}), tmp_path / "m=2")
+    assert_reads_as(tmp_path, loans.assign(m=1 + (loans.index >= 5000)))
+    write_parquet(loans.astype({"age": str}), tmp_path / "m=3")
+    with pytest.raises(ws.InputError, match=r"'age' is .* in some files and string in others"):
+        ws.fit(tmp_path, **LOANS)
+
+
+def test_files_with_no_extension_rows_or_bytes(tmp_path, loans):
+    table = pa.Table.from_pandas(loans)
+    pq.write_table(table, tmp_path / "000000_0")
+    pq.write_table(table[:0], tmp_path / "000001_0")
+    (tmp_path / "000002_0").touch()
+    assert_reads_as(tmp_path, loans)
+
+
+def test_stored_dictionaries(tmp_path, loans):
+    stored = loans.astype(
+        {"purpose": pd.CategoricalDtype([*set(loans["purpose"]), "unused"]), "age": "category"}
+    )
+    assert_reads_as(write_parquet(stored, tmp_path / "t", files=2), loans)
+
+
+def test_a_delta_folder_is_never_read_as_loose_parquet(tmp_path, loans):
+    inner = write_parquet(loans, tmp_path / "table/year=2024")
+    (tmp_path / "table/_delta_log").mkdir()
+    (tmp_path / "table/_delta_log/0.json").write_text("{}")
+    for path in (tmp_path / "table", inner, f"{inner}/part-0.parquet"):
+        with pytest.raises(ws.InputError, match="Delta table"):
+            ws.fit(path, **LOANS)
+
+
+def test_a_damaged_file_is_named(tmp_path, loans):
+    write_parquet(loans, tmp_path)
+    (tmp_path / "torn.parquet").write_bytes((tmp_path / "part-0.parquet").read_bytes()[:5000])
+    with pytest.raises(ws.InputError, match=r"torn\.parquet"):
+        ws.fit(tmp_path, **LOANS)
