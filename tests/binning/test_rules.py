@@ -225,3 +225,8 @@ def test_notes(method):
     leak = note(fit_one([0] * 20 + [1] * 20, [0] * 19 + [1, 0] + [1] * 19, method=method))
     assert "leakage" in leak
     assert "under 30 rows" in leak
+
+
+@pytest.mark.parametrize("method", ["chimerge", "optimal"])
+def test_a_perfect_predictor_is_flagged_though_purity_hides_its_iv(method):
+    assert "leakage" in note(fit_one([0, 1] * 50, method=method))

@@ -10,6 +10,7 @@ from pathlib import Path
 
 import duckdb
 import numpy as np
+import pandas as pd
 import psycopg
 import pyarrow as pa
 import pytest
@@ -169,3 +170,19 @@ def test_a_table_name_stays_a_name():
     )
     with pytest.raises(ws.InputError, match="did you mean 'postgres'"):
         model.to_sql("postgresql", "t")
+
+
+def test_a_collation_that_ignores_case_changes_nothing(spark):
+    model = fit_one(list("aaaAAA"))
+    expected = model.transform(pd.DataFrame({"x": ["a", "A"]}), "bin")["x_bin"].tolist()
+    frame = spark.sql("SELECT collate(x, 'UTF8_LCASE') AS x FROM VALUES ('a'), ('A') AS t(x)")
+    assert [row.x_bin for row in model.transform(frame, "bin").collect()] == expected
+    for dialect, connection in (
+        ("duckdb", duckdb.connect()),
+        ("sqlite", sqlite3.connect(":memory:")),
+    ):
+        connection.execute("CREATE TABLE t (x TEXT COLLATE NOCASE)")
+        connection.execute("INSERT INTO t VALUES ('a'), ('A')")
+        assert [
+            row[1] for row in connection.execute(model.to_sql(dialect, "t", "bin")).fetchall()
+        ] == expected

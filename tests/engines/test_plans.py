@@ -9,6 +9,7 @@ import pytest
 import woe_spark as ws
 from tests.helpers import LOANS, as_csv, write_parquet
 from woe_spark.engines.spark import runner
+from woe_spark.engines.spark.session import reads_columns_apart
 
 
 def table(columns, rows=2000):
@@ -62,3 +63,12 @@ def test_a_task_killed_in_mid_scan_counts_nothing_twice(spark, tmp_path, loans):
     assert marker.exists()
     assert model.hash == ws.fit(loans, **LOANS).hash
     assert as_csv(model) == as_csv(ws.fit(loans, **LOANS))
+
+
+def test_a_wide_scan_is_split_by_columns_only_where_that_is_safe(spark, tmp_path):
+    frame = table(300)
+    rows = spark.read.parquet(write_parquet(frame, tmp_path / "t", files=2))
+    assert reads_columns_apart(rows.where("x0 > 0").drop("x1"))
+    assert not reads_columns_apart(rows.where("rand() > 0.5"))
+    assert not reads_columns_apart(rows.repartition(2))
+    assert as_csv(ws.fit(rows, "y", where="x0 > 0")) == as_csv(ws.fit(frame.query("x0 > 0"), "y"))

@@ -50,7 +50,7 @@ def test_the_report_works_offline_in_a_browser(browser, evaluation, tmp_path):
         return page.locator(f"#summary tbody tr:visible td:nth-child({place})").all_inner_texts()
 
     names = column(1)
-    assert (names[0], names[-2:]) == ("leak", ["amount", "applied"])
+    assert (names[0], names[-2:]) == ("bureau_score", ["amount", "applied"])
     assert HOSTILE in names
     assert page.locator("img").count() == 0
     weights = page.locator(".warnings b").all_text_contents()

@@ -44,6 +44,7 @@ class Chain:
         self._is_good = (~sample.is_bad).tolist()
         self._mass: list[list[float]] = mass.T.tolist()
         self._sizes = mass.sum(0)
+        self._whole_sizes = not sample.weighted
         self._end = self._count = len(self._mass)
         self._next = list(range(1, self._end + 1))
         self._previous = list(range(-1, self._end))
@@ -54,7 +55,7 @@ class Chain:
 
     def merge_small(self) -> None:
         while self._count > 1:
-            smallest, size = _leftmost_least(self._sizes)
+            smallest, size = _leftmost_least(self._sizes, self._whole_sizes)
             if size >= self._rules.min_size:
                 return
             self._merge_into_neighbour(smallest, "size")
@@ -127,6 +128,8 @@ class Chain:
         return sum(compress(self._mass[at], self._is_bad)) / (sum(self._mass[at]) + TINY)
 
 
-def _leftmost_least(values: Floats) -> tuple[int, float]:
-    at = int((values <= values.item(values.argmin()) * (1 + TIE)).argmax())
-    return at, values.item(at)
+def _leftmost_least(values: Floats, exact: bool = False) -> tuple[int, float]:
+    at = values.argmin()
+    if not exact:
+        at = (values <= values.item(at) * (1 + TIE)).argmax()
+    return int(at), values.item(at)

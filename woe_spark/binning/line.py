@@ -76,8 +76,8 @@ def fixed_edges(
 ) -> Floats | None:
     """The edges that the options fix whatever the cells are, each the top of its interval."""
     if options.cuts is not None:
-        cuts = np.array(options.cuts, float)
-        return np.nextafter(cuts, -np.inf) if options.closed == "left" else cuts
+        left = options.closed == "left"
+        return np.array([math.nextafter(cut, -math.inf) if left else cut for cut in options.cuts])
     method = method_of(options)
     if not (counts and sample) or (
         method != "width" and (method, options.buckets) != ("chimerge", "width")

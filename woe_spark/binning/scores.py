@@ -12,6 +12,13 @@ Score = Callable[[Any, Any], Any]
 
 def chi2(left: Any, right: Any) -> Any:
     """Pearson's statistic of the 2 x k table, with no correction."""
+    if len(left) == 2:  # The closed form halves the time of the merge loops.
+        (a, b), (c, d) = left, right
+        return (
+            _squared_gap(a * d, b * c)
+            * (a + b + c + d)
+            / ((a + b) * (c + d) * (a + c) * (b + d) + TINY)
+        )
     left_size, right_size, total = sum(left), sum(right), 0.0
     for one, other in zip(left, right):
         total += _squared_gap(one * right_size, other * left_size) / (one + other + TINY)

@@ -101,7 +101,9 @@ def bin_variable(
         tables.append(nothing)
 
     bins, iv = _bins(shapes, np.hstack(tables), sample, sign)
-    notes = rule_notes(method, rules, found, mass, bins) + content_notes(bins, iv)
+    notes = content_notes(bins, iv)
+    if searching and len(found.starts) == 1:
+        notes += rule_notes(rules, found, *sample.good_and_bad(mass), bins[0])
     if options.monotonic and numeric and not searching:
         notes.append(f"monotonic is not applied: {method} never merges")
     if options.groups and len(line) > len(options.groups):

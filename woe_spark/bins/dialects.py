@@ -1,10 +1,13 @@
 """How each SQL engine writes names, values and errors. Users' text always stays text."""
 
 import math
+from collections.abc import Mapping
 from decimal import Decimal
 
 from woe_spark.bins.values import NUMBER_PATTERN, Value
 from woe_spark.errors import InputError
+
+_FEW_KEYS = 32
 
 
 class Dialect:
@@ -27,6 +30,10 @@ class Dialect:
             return self.text(value)
         return self.number(value) if isinstance(value, float) else str(value).upper()
 
+    def exact_text(self, column: str) -> str:
+        """A text column that compares letter for letter, whatever its collation."""
+        return f'CAST({column} AS {self.text_type}) COLLATE "C"'
+
     def widen(self, column: str, complaint: str) -> str:
         """A numeric column as a double. Anything else raises."""
         return f"CAST({column} AS {self.double_type})"
@@ -38,6 +45,16 @@ class Dialect:
     def fail(self, message: str, column: str, like: Value) -> str:
         """An expression of the type of `like` that raises `message` and the column's value."""
         return f"error({self._message(message, column)})"
+
+    def lookup(self, value: str, results: Mapping[str, str], otherwise: str, gap: str) -> str:
+        """The end of a CASE: the branches that give `results[value]`, or else `otherwise`."""
+        members: dict[str, list[str]] = {}
+        for key, result in results.items():
+            members.setdefault(result, []).append(key)
+        whens = (
+            f"WHEN {value} IN ({', '.join(keys)}) THEN {result}" for result, keys in members.items()
+        )
+        return gap.join([*whens, f"ELSE {otherwise}"])
 
     def _message(self, message: str, column: str) -> str:
         return f"{self.text(message)} || CAST({column} AS {self.text_type})"
@@ -57,6 +74,20 @@ class Spark(Dialect):
         if math.isinf(value):
             return f"DOUBLE('{value!r}')"
         return f"{value!r}D"
+
+    def exact_text(self, column: str) -> str:
+        return f"STRING({column})"
+
+    def widen(self, column: str, complaint: str) -> str:
+        # Beside a double, Spark widens any number by itself. A cast would only slow the planning.
+        return column
+
+    def lookup(self, value: str, results: Mapping[str, str], otherwise: str, gap: str) -> str:
+        # A map is searched from its start, but in far less generated code than a short IN list.
+        if not 0 < len(results) <= _FEW_KEYS:
+            return super().lookup(value, results, otherwise, gap)
+        pairs = ", ".join(f"{key}, {result}" for key, result in results.items())
+        return f"ELSE coalesce(try_element_at(map({pairs}), {value}), {otherwise})"
 
     def parse(self, text: str, complaint: str) -> str:
         # Spark's own cast gives null for junk, or reads "1d" as 1.
@@ -109,6 +140,9 @@ class Sqlite(Dialect):
         steps, rest = divmod(abs(power - 53), 62)
         scaling = "".join(f" {'*' if power > 53 else '/'} {2**n}" for n in [62] * steps + [rest])
         return f"(CAST({int(fraction * 2**53)} AS REAL){scaling} /* {value!r} */)"
+
+    def exact_text(self, column: str) -> str:
+        return f"{column} COLLATE BINARY"
 
     def widen(self, column: str, complaint: str) -> str:
         # CAST reads junk as 0. The comparison holds only for a well-formed number.

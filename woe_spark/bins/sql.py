@@ -56,18 +56,8 @@ def expression(
     variable: Variable, outputs: Sequence[Value], dialect: Dialect, kind: Kind, gap: str = " "
 ) -> str:
     """A CASE that gives `outputs[slot]` for a column of this `kind`."""
-    literals = [dialect.literal(output) for output in outputs]
-    if variable.slots.unseen is None:
-        branches = _number_branches(variable, literals, dialect, kind)
-        otherwise = literals[variable.slots.missing]
-    else:
-        branches = _category_branches(variable, literals, dialect, kind)
-        otherwise = literals[variable.slots.unseen]
-        if variable.unseen == "error":
-            message = unseen_message(variable.name)
-            otherwise = dialect.fail(message, dialect.name(variable.name), outputs[0])
-    whens = "".join(f"{gap}WHEN {test} THEN {result}" for test, result in branches)
-    return f"CASE{whens}{gap}ELSE {otherwise} END"
+    cases = _number_cases if variable.type == "number" else _category_cases
+    return f"CASE{gap}{cases(variable, outputs, dialect, kind, gap)} END"
 
 
 def _as_double(variable: Variable, dialect: Dialect, kind: Kind) -> str:
@@ -80,31 +70,43 @@ def _as_double(variable: Variable, dialect: Dialect, kind: Kind) -> str:
     return f"CASE WHEN {clean} NOT IN ({blanks}) THEN {dialect.parse(clean, complaint)} END"
 
 
-def _number_branches(
-    variable: Variable, results: list[str], dialect: Dialect, kind: Kind
-) -> list[tuple[str, str]]:
+def _number_cases(
+    variable: Variable, outputs: Sequence[Value], dialect: Dialect, kind: Kind, gap: str
+) -> str:
     """Only null and NaN fail every test: the last one lets infinity through."""
     value, slots = _as_double(variable, dialect, kind), variable.slots
-    codes = value_slots(variable, kind).items()
-    branches = [(f"{value} = {dialect.number(code)}", results[slot]) for code, slot in codes]
-    below = "<" if variable.closed == "left" else "<="
-    for cut, slot in zip(slots.cuts, slots.intervals):
-        if results[slot] != results[slot + 1]:
-            branches.append((f"{value} {below} {dialect.number(cut)}", results[slot]))
-    return [*branches, (f"{value} <= {dialect.number(math.inf)}", results[slots.intervals[-1]])]
+    tests = [("=", code, slot) for code, slot in value_slots(variable, kind).items()]
+    tests += [
+        ("<" if variable.closed == "left" else "<=", cut, slot)
+        for cut, slot in zip(slots.cuts, slots.intervals)
+        if outputs[slot] != outputs[slot + 1]
+    ]
+    whens = (
+        f"WHEN {value} {sign} {dialect.number(bound)} THEN {dialect.literal(outputs[slot])}"
+        for sign, bound, slot in [*tests, ("<=", math.inf, slots.intervals[-1])]
+    )
+    return gap.join([*whens, f"ELSE {dialect.literal(outputs[slots.missing])}"])
 
 
-def _category_branches(
-    variable: Variable, results: list[str], dialect: Dialect, kind: Kind
-) -> list[tuple[str, str]]:
-    value = dialect.name(variable.name)
-    is_missing = f"{value} IS NULL"
+def _category_cases(
+    variable: Variable, outputs: Sequence[Value], dialect: Dialect, kind: Kind, gap: str
+) -> str:
+    column = value = dialect.name(variable.name)
+    is_missing = f"{column} IS NULL"
     if family(variable.source) == "number":
         # Adding zero turns -0.0 into 0.0, which a hashed IN tells apart.
         value = f"({_as_double(variable, dialect, kind)} + {dialect.number(0.0)})"
         is_missing = f"{value} IS NULL OR {value} > {dialect.number(math.inf)}"
-    members: dict[str, list[str]] = {}
-    for category, slot in value_slots(variable, kind).items():
-        members.setdefault(results[slot], []).append(dialect.literal(category))
-    listed = [(f"{value} IN ({', '.join(names)})", result) for result, names in members.items()]
-    return [(is_missing, results[variable.slots.missing]), *listed]
+    elif variable.source == "text":
+        value = dialect.exact_text(column)
+    literals = [dialect.literal(output) for output in outputs]
+    if variable.unseen == "error":
+        otherwise = dialect.fail(unseen_message(variable.name), column, outputs[0])
+    else:
+        otherwise = literals[variable.slots.unseen or 0]
+    known = {
+        dialect.literal(category): literals[slot]
+        for category, slot in value_slots(variable, kind).items()
+    }
+    rest = dialect.lookup(value, known, otherwise, gap)
+    return f"WHEN {is_missing} THEN {literals[variable.slots.missing]}{gap}{rest}"

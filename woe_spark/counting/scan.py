@@ -47,11 +47,11 @@ class Scan:
 
     def split(self, parts: int) -> list["Scan"]:
         """Scans of fewer columns each, whose results together are this one's."""
-        items = list(self.tallies.items())
-        return [
-            replace(self, tallies=dict(items[part::parts]), counts_rows=part == 0)
-            for part in range(parts)
-        ]
+        shares: list[dict[int, Tally]] = [{} for _ in range(parts)]
+        for place, (key, tally) in enumerate(self.tallies.items()):
+            # Dealt from a new start each round, so that no part gets all the columns of one sort.
+            shares[(place + place // parts) % parts][key] = tally
+        return [replace(self, tallies=share, counts_rows=share is shares[0]) for share in shares]
 
     def run(self, batches: Iterable[Batch], mapper: Callable[..., Iterable[Any]] = map) -> Results:
         results: Results = {}

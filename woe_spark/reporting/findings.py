@@ -29,9 +29,7 @@ def findings(content: Content) -> list[Finding]:
 
     found = [
         *(_on_test(content.test, summary) if content.test else []),
-        noted(
-            "high", "leakage", "IV is above 0.5. Check that the value is known before the outcome."
-        ),
+        noted("high", "leakage", "Suspiciously strong. Check that it is known before the outcome."),
         noted("high", "cannot hold", "A binning rule could not hold."),
         noted("medium", "not applied", "A trend was asked for, but the method cannot enforce one."),
         Finding(

@@ -1,9 +1,10 @@
 """Any Spark DataFrame as a source."""
 
 import logging
+import math
 from collections import Counter
 from collections.abc import Sequence
-from functools import partial
+from functools import partial, reduce
 from typing import Any
 
 from pyspark.sql import types
@@ -13,13 +14,13 @@ from woe_spark.bins.values import NUMBER_KINDS, Kind
 from woe_spark.bins.variable import Variable
 from woe_spark.counting.scan import Results, Scan
 from woe_spark.engines.spark import runner, tasks
-from woe_spark.engines.spark.session import cores, input_errors, is_local
+from woe_spark.engines.spark.session import input_errors, reads_columns_apart, task_count
 from woe_spark.engines.spark.transform import transform
 from woe_spark.errors import InputError
 
 log = logging.getLogger("woe_spark")
 
-_TASKS_PER_CORE = 4
+COLUMNS_PER_TASK = 256  # more, and a row no longer fits the processor's cache
 
 
 class FrameSource:
@@ -42,17 +43,24 @@ class FrameSource:
         if self.frame.isStreaming:
             raise InputError("a streaming DataFrame cannot be counted; read it as a batch")
         log.info("scanning %s with Spark's reader", self.name)
+        groups = math.ceil(len(scan.tallies) / COLUMNS_PER_TASK)
+        if groups < 2 or not reads_columns_apart(self.frame):
+            groups = 1
+        n_tasks = math.ceil(task_count(self.frame.sparkSession) / groups)
+        parts = (self._start(part, n_tasks) for part in scan.split(groups))
+        packed = reduce(lambda left, right: left.union(right), parts)
+        return runner.finish(packed, len(scan.tallies) + 1 if n_tasks > 1 else 0)
+
+    def _start(self, scan: Scan, n_tasks: int) -> Any:
         # Spark hands one array to Arrow over twice as fast as the same numbers in columns.
         stacked = [name for name in scan.columns if self.kind(name) in NUMBER_KINDS]
         others = [name for name in scan.columns if self.kind(name) not in NUMBER_KINDS]
         numbers = ", ".join(f"DOUBLE({SPARK.name(name)})" for name in stacked)
         columns = [f"array({numbers or '0D'})", *map(self._for_arrow, others)]
-        spark = self.frame.sparkSession
-        # Each task sends a table for each variable, so their number bounds the shuffle.
-        n_tasks = cores(spark) * (1 if is_local(spark) else _TASKS_PER_CORE)
         rows = self.frame.selectExpr(*(f"{sql} AS c{i}" for i, sql in enumerate(columns)))
-        work = partial(tasks.count_frame, scan, stacked, others)
-        return runner.run(rows.coalesce(n_tasks), work, len(scan.tallies) + 1)
+        return runner.start(
+            rows.coalesce(n_tasks), partial(tasks.count_frame, scan, stacked, others)
+        )
 
     def transform(self, variables: Sequence[Variable], encode: str, keep: list[str] | None) -> Any:
         kinds = {variable.name: self.kind(variable.name) for variable in variables}

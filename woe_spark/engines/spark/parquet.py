@@ -12,9 +12,14 @@ from woe_spark.bins.dialects import SPARK
 from woe_spark.bins.values import family
 from woe_spark.counting.scan import Results, Scan
 from woe_spark.engines.spark import runner
-from woe_spark.engines.spark.frame import FrameSource, filtered, kind_of_spark_type
+from woe_spark.engines.spark.frame import (
+    COLUMNS_PER_TASK,
+    FrameSource,
+    filtered,
+    kind_of_spark_type,
+)
 from woe_spark.engines.spark.listing import Listing, literal_path
-from woe_spark.engines.spark.session import cores, is_local
+from woe_spark.engines.spark.session import task_count
 from woe_spark.engines.spark.tasks import ParquetWork
 from woe_spark.errors import InputError
 from woe_spark.limits import MAX_SCHEMAS
@@ -23,7 +28,6 @@ from woe_spark.reading.parquet import LeaveToSpark
 
 log = logging.getLogger("woe_spark")
 
-_MOST_COLUMNS = 256
 _LEAST_TASK_BYTES = 8 << 20
 _SMALL_FILE_BYTES = 4 << 20
 _ASSUMED_FILE_BYTES = 128 << 20
@@ -65,10 +69,9 @@ class ParquetSource(FrameSource):
         """Split by columns before rows where files are large: such tasks need no adding up."""
         spark, files = self.frame.sparkSession, self._listing.files
         size = _total_bytes(files)
-        wanted = cores(spark) * (1 if is_local(spark) else 4)
         needed_bytes = size * len(scan.columns) / len(self.names) + len(files) * (1 << 17)
-        wanted = min(wanted, math.ceil(needed_bytes / _LEAST_TASK_BYTES))
-        groups = max(1, math.ceil(len(scan.tallies) / _MOST_COLUMNS))
+        wanted = min(task_count(spark), math.ceil(needed_bytes / _LEAST_TASK_BYTES))
+        groups = max(1, math.ceil(len(scan.tallies) / COLUMNS_PER_TASK))
         if size / len(files) > _SMALL_FILE_BYTES:
             groups = max(groups, min(wanted, len(scan.tallies) // 8))
         shares = math.ceil(wanted / groups)

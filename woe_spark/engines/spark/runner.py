@@ -29,14 +29,20 @@ def task_numbers(spark: Any, count: int, n_tasks: int | None = None) -> Any:
     return spark.range(0, count, 1, n_tasks or count)
 
 
+def start(frame: Any, work: Callable[[tasks.Batches], Results]) -> Any:
+    """A frame of the packed results of `work` on each partition. Nothing runs yet."""
+    return map_batches(frame, tasks.reporting(work), PACKED_DDL)
+
+
 def run(frame: Any, work: Callable[[tasks.Batches], Results], shared_keys: int) -> Results:
+    return finish(start(frame, work), shared_keys)
+
+
+def finish(packed: Any, shared_keys: int) -> Results:
     """`shared_keys` is how many keys more than one task gives. Those are added on the cluster."""
-    packed = map_batches(frame, tasks.reporting(work), PACKED_DDL)
     if shared_keys:
-        reducers = min(cores(frame.sparkSession), -(-shared_keys // _KEYS_PER_REDUCER))
-        packed = map_batches(
-            packed.repartition(reducers, "key"), tasks.reporting(tasks.add_up), PACKED_DDL
-        )
+        reducers = min(cores(packed.sparkSession), -(-shared_keys // _KEYS_PER_REDUCER))
+        packed = start(packed.repartition(reducers, "key"), tasks.add_up)
     with input_errors("read the input"):
         rows = packed.collect()
     results: Results = {}

@@ -15,6 +15,7 @@ from woe_spark.bins.dialects import RAISED
 from woe_spark.errors import InputError, cause_of
 
 _ASSUMED_CORES = 64
+_TASKS_PER_CORE = 4
 
 
 def active_session() -> Any:
@@ -51,6 +52,26 @@ def cores(spark: Any) -> int:
     """The task slots to plan for. A cluster may grow, and Connect does not tell."""
     known = spark.sparkContext.defaultParallelism if is_classic(spark) else 1
     return known if is_local(spark) else max(known, _ASSUMED_CORES)
+
+
+def task_count(spark: Any) -> int:
+    """How many tasks a scan should have. Each sends its tables, so this bounds the shuffle."""
+    return cores(spark) * (1 if is_local(spark) else _TASKS_PER_CORE)
+
+
+def reads_columns_apart(frame: Any) -> bool:
+    """Whether scans of some columns each see the same rows, and together cost one scan."""
+    if not is_classic(frame.sparkSession):
+        return False
+    plan = frame._jdf.queryExecution().optimizedPlan()
+    if not plan.deterministic():
+        return False
+    while plan.nodeName() in ("Project", "Filter"):
+        plan = plan.child()
+    return plan.nodeName() == "LogicalRelation" and plan.relation().toString().lower() in (
+        "parquet",
+        "orc",
+    )
 
 
 def task_progress(spark: Any) -> tuple[int, int]:

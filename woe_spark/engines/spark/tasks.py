@@ -4,15 +4,14 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import groupby
 
-import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from woe_spark.bins.values import Column, Kind
+from woe_spark.bins.values import Kind
 from woe_spark.counting.packing import pack, rows_of, unpack
-from woe_spark.counting.scan import Batch, Results, Scan, add_results, columns_of
+from woe_spark.counting.scan import Results, Scan, add_results, columns_of
 from woe_spark.errors import InputError, listing
-from woe_spark.reading.batches import batch_rows, gather
+from woe_spark.reading.batches import batch_rows, gather, unstack
 from woe_spark.reading.csv_text import CsvFile, CsvFormat
 from woe_spark.reading.csv_types import Profile, convert
 from woe_spark.reading.files import CHUNK_BYTES, partition_values, read_chunks, shown
@@ -21,7 +20,6 @@ from woe_spark.reading.parquet import LeaveToSpark, read_parquet
 # Trouble travels as a result. Raised, it would be retried, and reach the user in a stack trace.
 REFUSED, LEFT_TO_SPARK = -2, -3
 _PACKED_AT_ONCE = 64
-_TRANSPOSED_VALUES = 1 << 16
 
 Batches = Iterator[pa.RecordBatch]
 
@@ -53,25 +51,7 @@ def count_frame(
     scan: Scan, stacked: Sequence[str], others: Sequence[str], batches: Batches
 ) -> Results:
     """Rows come as an array of the `stacked` numbers, then the `others`."""
-
-    def columns(table: pa.Table) -> Batch:
-        batch: dict[str, Column] = dict(zip(others, table.columns[1:]))
-        return batch | dict(zip(stacked, _unstacked(table.column(0), len(stacked))))
-
-    return scan.run(map(columns, gather(batches, batch_rows(len(scan.columns)))))
-
-
-def _unstacked(arrays: pa.ChunkedArray, width: int) -> np.ndarray:
-    """Rows of numbers as columns, moved a cache-sized block at a time."""
-    columns, done = np.empty((width, len(arrays))), 0
-    step = max(32, _TRANSPOSED_VALUES // max(width, 1))
-    for chunk in arrays.chunks if width else ():
-        rows = chunk.flatten().to_numpy(zero_copy_only=False).reshape(-1, width)
-        for start in range(0, len(rows), step):
-            block = rows[start : start + step]
-            columns[:, done : done + len(block)] = block.T
-            done += len(block)
-    return columns
+    return scan.run(unstack(batches, stacked, others))
 
 
 @dataclass(frozen=True)

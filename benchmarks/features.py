@@ -1,0 +1,145 @@
+"""Every feature through every interface, on small and large inputs."""
+
+import os
+import subprocess
+import sys
+import tempfile
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+import pyarrow.csv
+import pyarrow.parquet as pq
+
+import woe_spark as ws
+from benchmarks import data, spark_peers
+from benchmarks.timing import Results, best
+
+LABEL: dict[str, Any] = {"target": "y", "exclude": ["month", "w"]}
+METHODS: dict[str, dict[str, Any]] = {
+    **{
+        method: {"method": method}
+        for method in ("chimerge", "tree", "optimal", "quantile", "width")
+    },
+    "optimal, monotonic": {"method": "optimal", "monotonic": "auto"},
+    "classic": {"classic": True},
+    "weights": {"weight": "w"},
+}
+Measure = Callable[[str, Callable[[], object]], None]
+
+
+def run() -> None:
+    results = Results("features")
+
+    def measure(job: str, work: Callable[[], object]) -> None:
+        results.add(job, seconds=best(work, 2))
+
+    with tempfile.TemporaryDirectory() as scratch:
+        for part in (_commands, _in_process, _wide, _on_spark):
+            part(measure, Path(scratch))
+
+
+def _commands(measure: Measure, scratch: Path) -> None:
+    programs = Path(sys.executable).parent
+    environment = os.environ | {"PATH": f"{programs}:{os.environ['PATH']}"}
+
+    def command(*words: object) -> Callable[[], object]:
+        line = [str(word) for word in words]
+        return partial(subprocess.run, line, check=True, capture_output=True, env=environment)
+
+    measure("import woe_spark", command("python", "-c", "import woe_spark"))
+    measure("import, with all that fit needs", command("python", "-c", "from woe_spark import fit"))
+    measure("woe-spark --help", command("woe-spark", "--help"))
+    start = "from pyspark.sql import SparkSession as S; S.builder.getOrCreate().range(1).collect()"
+    measure("Spark starts and runs an empty job", command("python", "-c", start))
+    model, output = scratch / "model", ["--output", scratch / "out", "--overwrite"]
+    for size, rows in (("1k", 1000), ("2M", 2_000_000)):
+        source = ["--input", data.parquet("loans", rows, 50)]
+        fit = [*source, "--target", "y", "--exclude", "month,w", "--output", model, "--overwrite"]
+        measure(f"woe-spark fit, {size} x 50", command("woe-spark", "fit", *fit))
+        measure(f"spark-submit fit, {size} x 50", command("spark-submit", "jobs/fit.py", *fit))
+        scoring = [*source, "--model", model, *output]
+        measure(
+            f"woe-spark evaluate, {size} x 50",
+            command("woe-spark", "evaluate", *scoring, "--by", "month"),
+        )
+        measure(
+            f"woe-spark transform, {size} x 50",
+            command("woe-spark", "transform", *scoring, "--keep", "y"),
+        )
+    measure("woe-spark fit --counts, 50", command("woe-spark", "fit", "--counts", model, *output))
+    measure(
+        "woe-spark export, 50",
+        command("woe-spark", "export", "--model", model, "--dialect", "duckdb", "--table", "t"),
+    )
+
+
+def _in_process(measure: Measure, scratch: Path) -> None:
+    for size, rows in (("1k", 1000), ("2M", 2_000_000)):
+        frame = pd.read_parquet(data.parquet("loans", rows, 50)).astype({"month": "datetime64[ms]"})
+        for name, options in METHODS.items():
+            measure(f"pandas fit, {name}, {size} x 50", partial(ws.fit, frame, **LABEL, **options))
+        model = ws.fit(frame, **LABEL)
+        measure(
+            f"pandas evaluate by month, {size} x 50", partial(model.evaluate, frame, by="month")
+        )
+    measure("pandas transform, 1 x 50", partial(model.transform, frame[:1]))
+    measure("pandas transform, 1M x 50", partial(model.transform, frame[:1_000_000]))
+
+
+def _wide(measure: Measure, scratch: Path) -> None:
+    frame = pd.read_parquet(data.parquet("loans", 100_000, 1000))
+    counts = ws.count(frame, **LABEL)
+    for name, options in METHODS.items():
+        if name not in ("width", "classic", "weights"):
+            measure(f"fit from counts, {name}, 1,000", partial(ws.fit, counts, **options))
+    model = ws.fit(counts)
+    evaluation = model.evaluate(frame, by="month")
+    measure("add two counts, 1,000", lambda: counts + counts)
+    measure("adjust, 1,000", lambda: model.adjust("x1", cuts=[25, 40]))
+    measure("save, 1,000", lambda: model.save(scratch / "wide", overwrite=True))
+    measure("load, 1,000", lambda: ws.load(scratch / "wide"))
+    measure("to_sql, 1,000", lambda: model.to_sql("postgres", "t"))
+    measure("report.html, 1,000", lambda: model.report(scratch / "r.html"))
+    measure("report.html with 24 months, 1,000", lambda: evaluation.report(scratch / "r.html"))
+    measure("workbook, 1,000", lambda: model.report(scratch / "r.xlsx"))
+    measure("plot, as PNG", lambda: model.plot("x0").savefig(scratch / "p.png"))
+
+
+def _on_spark(measure: Measure, scratch: Path) -> None:
+    spark = spark_peers.session()
+    for shape, (rows, columns) in {"1k x 50": (1000, 50), **data.SHAPES}.items():
+        path = data.parquet("loans", rows, columns)
+        model = ws.fit(path, **LABEL)
+        for feed, source in (("path", path), ("DataFrame", spark.read.parquet(path))):
+            measure(f"{feed} fit, {shape}", partial(ws.fit, source, **LABEL))
+            measure(
+                f"{feed} evaluate by month, {shape}", partial(model.evaluate, source, by="month")
+            )
+    tall = data.parquet("loans", 2_000_000, 50)
+    for name in ("classic", "weights"):
+        measure(f"path fit, {name}, 2M x 50", partial(ws.fit, tall, **LABEL, **METHODS[name]))
+    paths = {
+        "text": data.parquet("text", 2_000_000, 50),
+        "decimals": data.parquet("decimals", 2_000_000, 50),
+        "one file": data.parquet("loans", 2_000_000, 50, files=1),
+        "2,000 files": data.parquet("loans", 2_000_000, 50, files=2000),
+    }
+    for name, path in paths.items():
+        frame, model = spark.read.parquet(path), ws.fit(path, **LABEL)
+        measure(f"bare scan, {name}, 2M x 50", partial(spark_peers.drain, frame))
+        measure(f"path fit, {name}, 2M x 50", partial(ws.fit, path, **LABEL))
+        measure(f"DataFrame fit, {name}, 2M x 50", partial(ws.fit, frame, **LABEL))
+        measure(
+            f"transform, {name}, 2M x 50",
+            partial(spark_peers.drain, model.transform(frame, keep=[])),
+        )
+    text = str(scratch / "rows.csv")
+    pyarrow.csv.write_csv(pq.read_table(tall), text)
+    measure(
+        "Spark's CSV reader, with inferSchema, 2M x 50",
+        lambda: spark_peers.drain(spark.read.csv(text, header=True, inferSchema=True)),
+    )
+    measure("CSV fit, 2M x 50", partial(ws.fit, text, **LABEL))
