@@ -71,9 +71,11 @@ def _costs(results: Results) -> None:
     spark, tasks = spark_peers.session(), 40
     counts = ws.count(data.parquet("loans", 2_000_000, 50), "y", exclude=["month", "w"])
     tables = dict(enumerate([variable.first for variable in counts.variables.values()] * 4))
-    empty = best(lambda: runner.run(runner.task_numbers(spark, tasks), lambda batches: {}, 0))
+    empty = best(lambda: runner.run(runner.task_numbers(spark, tasks), lambda batches: {}, 1, 0))
     full = best(
-        lambda: runner.run(runner.task_numbers(spark, tasks), lambda batches: tables, len(tables))
+        lambda: runner.run(
+            runner.task_numbers(spark, tasks), lambda batches: tables, tasks, len(tables)
+        )
     )
     results.add(
         "costs",

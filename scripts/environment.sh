@@ -65,6 +65,6 @@ make_env() {
     [ -x "$env/bin/pip" ] || "$python" -m venv "$env" ||
         { apt_install python3-venv && "$python" -m venv "$env"; } ||
         stop "Python cannot make a virtual environment. On Debian: sudo apt-get install python3-venv"
-    (cd "$ROOT" && "$env/bin/pip" install --quiet --disable-pip-version-check --no-compile "$@")
+    (cd "$ROOT" && "$env/bin/pip" install --quiet --disable-pip-version-check "$@")
     touch "$stamp"
 }

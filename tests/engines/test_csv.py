@@ -7,6 +7,7 @@ import pytest
 
 import woe_spark as ws
 from tests.helpers import LOANS, as_csv, fit_one
+from woe_spark.reading.files import CHUNK_BYTES
 
 pytestmark = [pytest.mark.usefixtures("spark"), pytest.mark.portable]
 
@@ -71,3 +72,10 @@ def test_public_files_fit_as_they_are(reference, public):
     assert as_csv(ws.fit(file, "y", bad="yes")) == as_csv(
         ws.fit(pd.read_csv(file, sep=";"), "y", bad="yes")
     )
+
+
+def test_tasks_that_share_a_large_file_count_each_row_once(tmp_path, loans):
+    rows = loans.assign(purpose=loans["purpose"] + "\n" + "-" * 3000)
+    rows.to_csv(tmp_path / "rows.csv", index=False)
+    assert (tmp_path / "rows.csv").stat().st_size > 2 * CHUNK_BYTES
+    assert as_csv(ws.fit(tmp_path / "rows.csv", **LOANS)) == as_csv(ws.fit(rows, **LOANS))

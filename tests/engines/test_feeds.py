@@ -44,6 +44,7 @@ def test_feed_order_and_partitioning_never_change_the_table(
 ):
     caplog.set_level(logging.INFO, "woe_spark")
     monkeypatch.setattr(parquet, "_LEAST_TASK_BYTES", 1 << 19)
+    monkeypatch.setattr(parquet, "task_count", lambda spark: 5)
     frame = shapes()
     expected = as_csv(ws.fit(frame, "y", **options))
     many = write_parquet(frame.sample(frac=1, random_state=0), tmp_path / "many", files=5)

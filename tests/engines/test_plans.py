@@ -8,6 +8,7 @@ import pytest
 
 import woe_spark as ws
 from tests.helpers import LOANS, as_csv, write_parquet
+from woe_spark.engines.spark import frame as frame_source
 from woe_spark.engines.spark import runner
 from woe_spark.engines.spark.session import reads_columns_apart
 
@@ -30,6 +31,7 @@ def test_more_columns_start_no_more_jobs(spark, tmp_path, reader):
 
 def test_the_driver_gets_one_table_for_each_variable(spark, tmp_path, monkeypatch):
     sizes, unpack = [], runner.unpack
+    monkeypatch.setattr(frame_source, "task_count", lambda spark: 9)
     monkeypatch.setattr(
         runner, "unpack", lambda rows, *types: sizes.append(len(rows)) or unpack(rows, *types)
     )

@@ -98,7 +98,8 @@ def count_cells(values: NDArray[Any], rows: Rows, grouping: Grouping) -> Cells:
             ordered = ordered[: np.searchsorted(ordered, ordered.dtype.type(np.nan))]
     else:
         present = np.flatnonzero(values == values)
-        order = present.take(np.argsort(values.take(present)))
+        whole = len(present) == len(values)
+        order = np.argsort(values) if whole else present.take(np.argsort(values.take(present)))
         ordered, rows = values.take(order), rows.take(order)
     if not len(ordered):
         return Cells(np.empty(0), np.empty(0), np.empty(0), np.empty((rows.depth, 0)))

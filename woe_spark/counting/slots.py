@@ -50,9 +50,10 @@ class SlotTally:
         if variable.type == "number":
             values = doubles(column, variable.name, variable.blanks)
             keys = rows.keys(number_slots(variable, values, kind_of(column)))
-            for measure, extreme, start in ((0, np.fmin, np.inf), (1, np.fmax, -np.inf)):
+            for measure, extreme, start in ((0, np.minimum, np.inf), (1, np.maximum, -np.inf)):
                 found = np.full(n_slots * rows.n_classes, start)
-                extreme.at(found, keys, values)
+                with np.errstate(invalid="ignore"):  # NaN is only in the slot for missing
+                    extreme.at(found, keys, values)
                 table[measure] = found.reshape(n_slots, -1).T + 0.0
             table[:2, table[0] > table[1]] = np.nan
         else:

@@ -18,7 +18,7 @@ from woe_spark.bins.variable import Variable
 from woe_spark.counting.scan import Results, Scan
 from woe_spark.errors import InputError
 
-_BATCH_ROWS = 1 << 20
+_BATCH_ROWS = 1 << 18
 _THREADED_ROWS = 30_000  # below this, threads only fight over the interpreter
 
 

@@ -1,11 +1,13 @@
 """Gather small batches into ones large enough to count quickly."""
 
 from collections.abc import Iterable, Iterator, Sequence
+from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
 
 from woe_spark.bins.values import Column
+from woe_spark.errors import InputError
 
 _MOST_ROWS = 1 << 19
 _MOST_VALUES = 1 << 24
@@ -37,36 +39,51 @@ def _joined(held: list[pa.Table]) -> pa.Table:
     return table
 
 
-def unstack(
-    batches: Iterable[pa.RecordBatch], stacked: Sequence[str], others: Sequence[str]
-) -> Iterator[dict[str, Column]]:
-    """Columns from batches that hold an array of the `stacked` doubles, then the `others`.
+class Stacked(NamedTuple):
+    """Rows as Spark sends them: an array of doubles, an array of UTF-8 bytes, then the others."""
 
-    The numbers go straight into one buffer, which the next batch overwrites. With no second copy
-    held, it can be several times the usual size, as a very wide table needs.
+    numbers: list[str]
+    texts: list[str]
+    others: list[str]
+
+
+def unstack(batches: Iterable[pa.RecordBatch], layout: Stacked) -> Iterator[dict[str, Column]]:
+    """Large batches of columns. Their numbers share one buffer, which the next batch overwrites.
+
+    With no second copy held, it can be several times the usual size, as a very wide table needs.
     """
-    width = max(len(stacked), 1)
+    width = len(layout.numbers)
     # Not a power of two, or the columns would all compete for the same lines of the cache.
-    capacity = min(_MOST_ROWS, 3 * _MOST_VALUES // (width + len(others))) | 8
+    capacity = min(_MOST_ROWS, 3 * _MOST_VALUES // (sum(map(len, layout)) + len(layout.texts))) | 8
     numbers, size = np.empty((width, capacity)), 0
     held: list[list[pa.Array]] = []
 
     def columns() -> dict[str, Column]:
-        rest = zip(others, map(pa.chunked_array, zip(*held)))
-        return {**dict(zip(stacked, numbers[:, :size])), **dict(rest)}
+        rest = zip([*layout.texts, *layout.others], map(pa.chunked_array, zip(*held)))
+        return {**dict(zip(layout.numbers, numbers[:, :size])), **dict(rest)}
 
-    step = max(32, _CACHED_VALUES // width)
+    step = max(32, _CACHED_VALUES // max(width, 1))
     for whole in batches:
         for batch in (whole.slice(start, capacity) for start in range(0, len(whole), capacity)):
             if size + len(batch) > capacity:
                 yield columns()
                 size, held = 0, []
-            # Copied, because a view would keep the whole batch in memory.
-            held.append([pa.concat_arrays([column]) for column in batch.columns[1:]])
+            # The others are copied, because a view would keep the whole batch in memory.
+            others = (pa.concat_arrays([column]) for column in batch.columns[2:])
+            held.append([*_texts(batch.column(1).flatten(), layout.texts), *others])
             for start in range(0, len(batch), step):
-                block = batch.column(0).slice(start, step).flatten().to_numpy(zero_copy_only=False)
-                rows = block.reshape(-1, width)
-                numbers[:, size : size + len(rows)] = rows.T
+                rows = batch.column(0).slice(start, step)
+                block = rows.flatten().to_numpy(zero_copy_only=False).reshape(len(rows), width)
+                numbers[:, size : size + len(rows)] = block.T
                 size += len(rows)
     if size:
         yield columns()
+
+
+def _texts(flat: pa.Array, names: Sequence[str]) -> Iterator[pa.Array]:
+    for place, name in enumerate(names):
+        column = flat.take(np.arange(place, len(flat), len(names)))
+        try:
+            yield column.cast(pa.string())
+        except pa.ArrowInvalid:
+            raise InputError(f"column {name!r} holds text that is not UTF-8") from None

@@ -26,13 +26,22 @@ class CsvFormat:
 
 
 class CsvFile:
-    """`constants` are columns to add: the values of the partition folders above the file."""
+    """`constants` are columns to add: the values of the partition folders above the file.
+
+    Of every `parts` blocks, only the one at `part` is parsed.
+    """
 
     def __init__(
-        self, name: str, chunks: Iterable[bytes], form: CsvFormat, constants: Mapping[str, str]
+        self,
+        name: str,
+        chunks: Iterable[bytes],
+        form: CsvFormat,
+        constants: Mapping[str, str],
+        part: int = 0,
+        parts: int = 1,
     ) -> None:
-        self._name, self._form, self._constants = name, form, constants
-        self._line = 1
+        self.name, self._form, self._constants = name, form, constants
+        self._part, self._parts, self._line = part, parts, 1
         self._texts = self._decode(chunks)
         head = next(self._texts, "")
         try:
@@ -51,8 +60,8 @@ class CsvFile:
         """Columns of text, with null for an empty cell. Empty rows and repeated headers are gone."""
         if not self.layout:
             return
-        for block in self._blocks(self.layout.sep):
-            if block.strip():
+        for index, block in enumerate(self._blocks(self.layout.sep)):
+            if index % self._parts == self._part and block and not block.isspace():
                 columns = self._parse(block, self.layout)
                 size = len(columns[self.layout.names[0]])
                 for name, value in self._constants.items():
@@ -130,7 +139,7 @@ class CsvFile:
         return dict(zip(layout.names, columns))
 
     def _error(self, before: bytes, problem: str) -> InputError:
-        return InputError(f"{self._name}, line {self._line + _count_lines(before):,}: {problem}")
+        return InputError(f"{self.name}, line {self._line + _count_lines(before):,}: {problem}")
 
 
 def raw_bytes(texts: pa.Array) -> bytes:
@@ -161,7 +170,7 @@ def _open_quote(closed: re.Pattern[bytes], data: bytes, end: int) -> int:
 
 def _trimmed(texts: pa.Array) -> pa.Array:
     data = raw_bytes(texts)
-    if not any(space.encode() in data for space in _PADDING):
+    if not any(space.encode()[-1] in data for space in _PADDING):
         return texts
     if b' "' in data:
         # The parser does not see a quote that comes after padding.

@@ -2,6 +2,7 @@
 
 import logging
 from collections.abc import Collection, Mapping, Sequence
+from dataclasses import replace
 from functools import cached_property, partial
 from typing import Any
 
@@ -25,8 +26,11 @@ from woe_spark.reading.csv_types import (
     kind_of_reading,
     type_of_reading,
 )
+from woe_spark.reading.files import CHUNK_BYTES
 
 log = logging.getLogger("woe_spark")
+
+_MOST_PARTS = 4  # every part reads the whole file, so more would gain little
 
 
 class CsvSource:
@@ -42,15 +46,12 @@ class CsvSource:
     ) -> None:
         self.name, self._listing, self._where = listing.path, listing, options.where
         form = CsvFormat(options.encoding, options.sep, tuple(required))
-        self._work = CsvWork(listing.files, form, listing.partitions)
-        n_tasks = min(len(listing.files), cores(spark))
-        self._shared = n_tasks > 1
-        if listing.opened_directly(options.reader):
-            self._input = runner.task_numbers(spark, len(listing.files), n_tasks)
-        else:
-            self._input = _lines_in_order(spark, listing.path, n_tasks)
+        self._spark, self._direct = spark, listing.opened_directly(options.reader)
+        files = len(listing.files)
+        parts = min(cores(spark) // files, int(listing.size() / files // CHUNK_BYTES), _MOST_PARTS)
+        self._work = CsvWork(listing.files, form, listing.partitions, max(parts * self._direct, 1))
 
-        found = runner.run(self._input, partial(self._work.profile, tuple(required)), self._shared)
+        found = self._run(partial(self._work.profile, tuple(required)), 1)
         if not found:
             raise InputError(f"{self.name} is empty: there are no rows")
         header = found[0].header
@@ -80,7 +81,9 @@ class CsvSource:
         schema = types.StructType()
         for name, reading in self._readings.items():
             schema.add(name, from_arrow_type(type_of_reading(reading), prefer_timestamp_ntz=True))
-        typed = runner.map_batches(self._input, partial(self._work.typed, self._readings), schema)
+        # One task for each file keeps its rows in order.
+        work = partial(replace(self._work, parts=1).typed, self._readings)
+        typed = runner.map_batches(self._input(len(self._listing.files)), work, schema)
         for name in self._problems:
             if self._where and name.lower() in self._where.lower():
                 self.kind(name)
@@ -97,10 +100,20 @@ class CsvSource:
         work = partial(
             self._work.count, scan, {name: self._readings[name] for name in scan.columns}
         )
-        return runner.run(self._input, work, self._shared * (len(scan.tallies) + 1))
+        return self._run(work, len(scan.tallies))
 
     def transform(self, variables: Sequence[Variable], encode: str, keep: list[str] | None) -> Any:
         return FrameSource(self.frame, self.name).transform(variables, encode, keep)
+
+    def _run(self, work: Any, keys: int) -> Results:
+        shares = len(self._listing.files) * self._work.parts
+        return runner.run(self._input(shares), work, min(shares, cores(self._spark)), keys)
+
+    def _input(self, shares: int) -> Any:
+        n_tasks = min(shares, cores(self._spark))
+        if self._direct:
+            return runner.task_numbers(self._spark, shares, n_tasks)
+        return _lines_in_order(self._spark, self._listing.path, n_tasks)
 
 
 def _lines_in_order(spark: Any, path: str, n_tasks: int) -> Any:

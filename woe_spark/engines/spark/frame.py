@@ -10,13 +10,14 @@ from typing import Any
 from pyspark.sql import types
 
 from woe_spark.bins.dialects import SPARK
-from woe_spark.bins.values import NUMBER_KINDS, Kind
+from woe_spark.bins.values import Kind, family
 from woe_spark.bins.variable import Variable
 from woe_spark.counting.scan import Results, Scan
 from woe_spark.engines.spark import runner, tasks
 from woe_spark.engines.spark.session import input_errors, reads_columns_apart, task_count
 from woe_spark.engines.spark.transform import transform
 from woe_spark.errors import InputError
+from woe_spark.reading.batches import Stacked
 
 log = logging.getLogger("woe_spark")
 
@@ -46,21 +47,25 @@ class FrameSource:
         groups = math.ceil(len(scan.tallies) / COLUMNS_PER_TASK)
         if groups < 2 or not reads_columns_apart(self.frame):
             groups = 1
-        n_tasks = math.ceil(task_count(self.frame.sparkSession) / groups)
+        # At least two: Spark runs a union of single partitions as one task.
+        n_tasks = max(2, math.ceil(task_count(self.frame.sparkSession) / groups))
         parts = (self._start(part, n_tasks) for part in scan.split(groups))
         packed = reduce(lambda left, right: left.union(right), parts)
-        return runner.finish(packed, len(scan.tallies) + 1 if n_tasks > 1 else 0)
+        return runner.finish(packed, n_tasks, len(scan.tallies))
 
     def _start(self, scan: Scan, n_tasks: int) -> Any:
-        # Spark hands one array to Arrow over twice as fast as the same numbers in columns.
-        stacked = [name for name in scan.columns if self.kind(name) in NUMBER_KINDS]
-        others = [name for name in scan.columns if self.kind(name) not in NUMBER_KINDS]
-        numbers = ", ".join(f"DOUBLE({SPARK.name(name)})" for name in stacked)
-        columns = [f"array({numbers or '0D'})", *map(self._for_arrow, others)]
+        # Spark hands arrays to Arrow about twice as fast as the same values in columns.
+        layout = Stacked([], [], [])
+        for name in scan.columns:
+            kind = family(self.kind(name))
+            {"number": layout.numbers, "text": layout.texts}.get(kind, layout.others).append(name)
+        arrays = [
+            f"CAST(array({', '.join(f'{cast}({SPARK.name(name)})' for name in names)}) AS array<{cast}>)"
+            for cast, names in (("double", layout.numbers), ("binary", layout.texts))
+        ]
+        columns = [*arrays, *map(self._for_arrow, layout.others)]
         rows = self.frame.selectExpr(*(f"{sql} AS c{i}" for i, sql in enumerate(columns)))
-        return runner.start(
-            rows.coalesce(n_tasks), partial(tasks.count_frame, scan, stacked, others)
-        )
+        return runner.start(rows.coalesce(n_tasks), partial(tasks.count_frame, scan, layout))
 
     def transform(self, variables: Sequence[Variable], encode: str, keep: list[str] | None) -> Any:
         kinds = {variable.name: self.kind(variable.name) for variable in variables}

@@ -1,7 +1,10 @@
 """The files under a path, as Spark lists them, and what format they are in."""
 
 import re
+from contextlib import suppress
 from dataclasses import dataclass
+from pathlib import Path
+from statistics import fmean
 from typing import Any
 from urllib.parse import unquote
 
@@ -15,6 +18,7 @@ from woe_spark.reading.files import partition_values, path_of
 _PARQUET = re.compile(r"\.(parquet|parq|pq)$", re.IGNORECASE)
 _CSV = re.compile(r"\.(csv|tsv|txt|psv)(\.(gz|bz2))?$", re.IGNORECASE)
 _OTHER = re.compile(r"\.(xlsx?|json|orc|avro|zip|sas7bdat|feather)$", re.IGNORECASE)
+_ASSUMED_FILE_BYTES = 128 << 20
 _TABLE_LOGS = {"_delta_log": "Delta", ".hoodie": "Hudi"}
 
 
@@ -30,6 +34,14 @@ class Listing:
         if not self.partitions:
             return None
         return unquote(self.files[0]).rsplit("/", len(self.partitions) + 1)[0]
+
+    def size(self) -> float:
+        """About how many bytes the files hold. It guides only how work is shared out."""
+        sample = self.files[:: max(1, len(self.files) // 100)]
+        with suppress(OSError):
+            if sample[0].startswith("file:"):
+                return fmean(Path(path_of(uri)).stat().st_size for uri in sample) * len(self.files)
+        return _ASSUMED_FILE_BYTES * len(self.files)
 
     def opened_directly(self, reader: str) -> bool:
         """Elsewhere than on `file:` paths, pyarrow would use its own credentials, not Hadoop's."""

@@ -2,10 +2,7 @@
 
 import logging
 import math
-from collections.abc import Sequence
-from contextlib import suppress
 from functools import reduce
-from pathlib import Path
 from typing import Any
 
 from woe_spark.bins.dialects import SPARK
@@ -23,14 +20,12 @@ from woe_spark.engines.spark.session import task_count
 from woe_spark.engines.spark.tasks import ParquetWork
 from woe_spark.errors import InputError
 from woe_spark.limits import MAX_SCHEMAS
-from woe_spark.reading.files import path_of
 from woe_spark.reading.parquet import LeaveToSpark
 
 log = logging.getLogger("woe_spark")
 
 _LEAST_TASK_BYTES = 8 << 20
 _SMALL_FILE_BYTES = 4 << 20
-_ASSUMED_FILE_BYTES = 128 << 20
 _PLAIN_TYPES = {"byte", "short", "integer", "long", "float", "double", "decimal"} | {
     "string",
     "boolean",
@@ -52,11 +47,9 @@ class ParquetSource(FrameSource):
         if self._direct and all(map(self._is_plain, scan.columns)):
             log.info("scanning %s with pyarrow on the executors", self.name)
             work = self._plan(scan)
-            shared = len(scan.tallies) + 1 if work.size > len(work.scans) else 0
+            numbers = runner.task_numbers(self.frame.sparkSession, len(work.scans) * work.senders)
             try:
-                return runner.run(
-                    runner.task_numbers(self.frame.sparkSession, work.size), work, shared
-                )
+                return runner.run(numbers, work, work.senders, len(scan.tallies))
             except LeaveToSpark as reason:
                 log.info("leaving the files to Spark's reader: %s", reason)
                 self._direct = False
@@ -68,7 +61,7 @@ class ParquetSource(FrameSource):
     def _plan(self, scan: Scan) -> ParquetWork:
         """Split by columns before rows where files are large: such tasks need no adding up."""
         spark, files = self.frame.sparkSession, self._listing.files
-        size = _total_bytes(files)
+        size = self._listing.size()
         needed_bytes = size * len(scan.columns) / len(self.names) + len(files) * (1 << 17)
         wanted = min(task_count(spark), math.ceil(needed_bytes / _LEAST_TASK_BYTES))
         groups = max(1, math.ceil(len(scan.tallies) / COLUMNS_PER_TASK))
@@ -78,16 +71,6 @@ class ParquetSource(FrameSource):
         file_shares = min(shares, len(files))
         kinds = {name: self.kind(name) for name in scan.columns}
         return ParquetWork(scan.split(groups), kinds, files, file_shares, shares // file_shares)
-
-
-def _total_bytes(files: Sequence[str]) -> float:
-    sample = files[:: max(1, len(files) // 100)]
-    with suppress(OSError):
-        if files[0].startswith("file:"):
-            return (
-                sum(Path(path_of(uri)).stat().st_size for uri in sample) * len(files) / len(sample)
-            )
-    return _ASSUMED_FILE_BYTES * len(files)
 
 
 def _read_parts(spark: Any, listing: Listing) -> list[Any]:

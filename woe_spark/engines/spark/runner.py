@@ -18,6 +18,7 @@ for _module in ("bins", "counting", "errors", "reading", "engines.spark.tasks"):
     cloudpickle.register_pickle_by_value(import_module(f"woe_spark.{_module}"))
 
 _KEYS_PER_REDUCER = 16
+_ADDED_ON_THE_DRIVER = 2  # tables for each variable; a shuffle would cost more than it saves
 
 
 def map_batches(frame: Any, function: Callable[[tasks.Batches], tasks.Batches], schema: Any) -> Any:
@@ -34,14 +35,14 @@ def start(frame: Any, work: Callable[[tasks.Batches], Results]) -> Any:
     return map_batches(frame, tasks.reporting(work), PACKED_DDL)
 
 
-def run(frame: Any, work: Callable[[tasks.Batches], Results], shared_keys: int) -> Results:
-    return finish(start(frame, work), shared_keys)
+def run(frame: Any, work: Callable[[tasks.Batches], Results], senders: int, keys: int) -> Results:
+    return finish(start(frame, work), senders, keys)
 
 
-def finish(packed: Any, shared_keys: int) -> Results:
-    """`shared_keys` is how many keys more than one task gives. Those are added on the cluster."""
-    if shared_keys:
-        reducers = min(cores(packed.sparkSession), -(-shared_keys // _KEYS_PER_REDUCER))
+def finish(packed: Any, senders: int, keys: int) -> Results:
+    """Each of the `keys` comes from up to `senders` tasks. Many are added up on the cluster."""
+    if senders > _ADDED_ON_THE_DRIVER:
+        reducers = min(cores(packed.sparkSession), -(-keys // _KEYS_PER_REDUCER))
         packed = start(packed.repartition(reducers, "key"), tasks.add_up)
     with input_errors("read the input"):
         rows = packed.collect()

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from itertools import groupby
+from itertools import chain, groupby
 
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -11,7 +11,7 @@ from woe_spark.bins.values import Kind
 from woe_spark.counting.packing import pack, rows_of, unpack
 from woe_spark.counting.scan import Results, Scan, add_results, columns_of
 from woe_spark.errors import InputError, listing
-from woe_spark.reading.batches import batch_rows, gather, unstack
+from woe_spark.reading.batches import Stacked, batch_rows, gather, unstack
 from woe_spark.reading.csv_text import CsvFile, CsvFormat
 from woe_spark.reading.csv_types import Profile, convert
 from woe_spark.reading.files import CHUNK_BYTES, partition_values, read_chunks, shown
@@ -47,11 +47,8 @@ def add_up(batches: Batches) -> Results:
     return total
 
 
-def count_frame(
-    scan: Scan, stacked: Sequence[str], others: Sequence[str], batches: Batches
-) -> Results:
-    """Rows come as an array of the `stacked` numbers, then the `others`."""
-    return scan.run(unstack(batches, stacked, others))
+def count_frame(scan: Scan, layout: Stacked, batches: Batches) -> Results:
+    return scan.run(unstack(batches, layout))
 
 
 @dataclass(frozen=True)
@@ -65,8 +62,8 @@ class ParquetWork:
     parts: int  # of each file's row groups
 
     @property
-    def size(self) -> int:
-        return len(self.scans) * self.file_shares * self.parts
+    def senders(self) -> int:
+        return self.file_shares * self.parts
 
     def __call__(self, batches: Batches) -> Results:
         total: Results = {}
@@ -113,19 +110,23 @@ RESULT_TYPES = (CsvProfile, Header, Profile)
 
 @dataclass(frozen=True)
 class CsvWork:
-    """Tasks get the numbers of files to open, or else the lines that Spark has read for them."""
+    """Tasks get the numbers of files to open, or else the lines that Spark has read for them.
+
+    With `parts`, that many tasks go through each file, and each parses its share of the blocks.
+    """
 
     files: Sequence[str]
     form: CsvFormat
     partitions: Sequence[str]
+    parts: int = 1
 
     def profile(self, required: Sequence[str], batches: Batches) -> Results:
         total: Results = {}
-        for uri, file in self._open(batches):
+        for file in self._open(batches):
             if not file.layout:
                 continue
             unnamed = tuple(name for name in file.layout.names if name not in file.layout.header)
-            header = Header(shown(uri), tuple(file.names), unnamed, file.layout.sep == ";")
+            header = Header(file.name, tuple(file.names), unnamed, file.layout.sep == ";")
             profiles = dict.fromkeys(sorted(file.names), Profile({}))
             # The driver is about to refuse an absent column, so spare it the wait.
             for texts in file.tables() if profiles.keys() >= set(required) else ():
@@ -134,7 +135,7 @@ class CsvWork:
         return total
 
     def typed(self, readings: Mapping[str, str], batches: Batches) -> Batches:
-        for _, file in self._open(batches):
+        for file in self._open(batches):
             for texts in file.tables():
                 yield pa.record_batch(
                     {name: convert(texts[name], way) for name, way in readings.items()}
@@ -144,25 +145,31 @@ class CsvWork:
         tables = gather(self.typed(readings, batches), batch_rows(len(readings)))
         return scan.run(map(columns_of, tables))
 
-    def _open(self, batches: Batches) -> Iterator[tuple[str, CsvFile]]:
-        for uri, pieces in groupby(self._pieces(batches), key=lambda piece: piece[0]):
-            values = partition_values(uri)
-            constants = {name: values.get(name, "") for name in self.partitions}
-            chunks = _rejoined(lines for _, lines in pieces)
-            yield uri, CsvFile(shown(uri), chunks, self.form, constants)
+    def _open(self, batches: Batches) -> Iterator[CsvFile]:
+        first = next(batches, None)
+        if first is None:
+            return
+        batches = chain([first], batches)
+        if first.num_columns == 1:
+            for index, part in (divmod(number, self.parts) for number in _numbers(batches)):
+                yield self._file(self.files[index], read_chunks(self.files[index]), part)
+        else:
+            for uri, pieces in groupby(_lines(batches), key=lambda piece: piece[0]):
+                yield self._file(uri, _rejoined(lines for _, lines in pieces), 0)
 
-    def _pieces(self, batches: Batches) -> Iterator[tuple[str, bytes]]:
-        for batch in batches:
-            if batch.num_columns == 1:
-                for number in _numbers([batch]):
-                    yield from (
-                        (self.files[number], chunk) for chunk in read_chunks(self.files[number])
-                    )
-                continue
-            runs = pc.run_end_encode(batch.column(0))
-            ends = runs.run_ends.to_pylist()
-            for uri, start, end in zip(runs.values.to_pylist(), [0, *ends], ends):
-                yield uri, b"\n".join([*batch.column(1)[start:end].to_pylist(), b""])
+    def _file(self, uri: str, chunks: Iterable[bytes], part: int) -> CsvFile:
+        values = partition_values(uri)
+        constants = {name: values.get(name, "") for name in self.partitions}
+        return CsvFile(shown(uri), chunks, self.form, constants, part, self.parts)
+
+
+def _lines(batches: Batches) -> Iterator[tuple[str, bytes]]:
+    """Runs of lines, each with its file."""
+    for batch in batches:
+        runs = pc.run_end_encode(batch.column(0))
+        ends = runs.run_ends.to_pylist()
+        for uri, start, end in zip(runs.values.to_pylist(), [0, *ends], ends):
+            yield uri, b"\n".join([*batch.column(1)[start:end].to_pylist(), b""])
 
 
 def _rejoined(pieces: Iterable[bytes]) -> Iterator[bytes]:
