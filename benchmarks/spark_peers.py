@@ -72,7 +72,10 @@ def baseline_iv(counts: pd.DataFrame) -> float:
 def quantile_discretizer(frame: Any, numbers: list[str]) -> Any:
     outputs = [f"{name}_bin" for name in numbers]
     stage = QuantileDiscretizer(
-        numBuckets=5, inputCols=numbers, outputCols=outputs, handleInvalid="keep"
+        numBucketsArray=[5] * len(numbers),
+        inputCols=numbers,
+        outputCols=outputs,
+        handleInvalid="keep",
     )
     return stage.fit(frame)
 

@@ -114,7 +114,7 @@ class Counts:
 
     def _differences(self, other: "Counts") -> list[str]:
         mine, theirs = self.target, other.target
-        settings = {
+        settings: dict[str, tuple[Any, Any]] = {
             "target": (mine.column, theirs.column),
             "weight": (self.weight, other.weight),
             "multiclass": (bool(mine.classes), bool(theirs.classes)),

@@ -9,14 +9,18 @@ class InputError(ValueError):
     """Bad settings or input. The message names the cause."""
 
 
-def refuse(problems: Collection[str]) -> None:
-    """Raise one error that lists every problem, if there are any."""
+def listed(problems: Iterable[str]) -> InputError:
+    """One error for all the problems."""
     lines = list(dict.fromkeys(problems))
     if len(lines) == 1:
-        raise InputError(lines[0])
-    if lines:
-        shown = lines[:50] + ([f"and {len(lines) - 50:,} more"] if len(lines) > 50 else [])
-        raise InputError("\n  - ".join([f"{len(lines):,} problems:", *shown]))
+        return InputError(lines[0])
+    shown = lines[:50] + ([f"and {len(lines) - 50:,} more"] if len(lines) > 50 else [])
+    return InputError("\n  - ".join([f"{len(lines):,} problems:", *shown]))
+
+
+def refuse(problems: Collection[str]) -> None:
+    if problems:
+        raise listed(problems)
 
 
 def unknown(what: str, name: str, valid: Iterable[str]) -> str:

@@ -135,9 +135,17 @@ class Evaluation:
         write_report(self.content(), locate(path))
 
     def content(self, limits: Sequence[Mapping[str, Any]] = ()) -> Content:
-        by_segment = (self.table(), self.summary()) if self.by else (None, None)
-        whole = self.table(overall=True), self.summary(overall=True)
-        test = Test(self.source, self.rows, self.by, self.segments, *whole, *by_segment, limits)
+        test = Test(
+            source=self.source,
+            rows=self.rows,
+            by=self.by,
+            segments=self.segments,
+            table=self.table(overall=True),
+            summary=self.summary(overall=True),
+            segment_table=self.table() if self.by else None,
+            segment_summary=self.summary() if self.by else None,
+            limits_passed=limits,
+        )
         return self._training(test)
 
     def _segment_column(self) -> Any:

@@ -1,4 +1,4 @@
-"""Faults that binning tools are known for. test_sql and test_transform take them to every engine."""
+"""Faults that binning tools are known for. test_sql and test_feeds take them to every engine."""
 
 import json
 import math
@@ -160,13 +160,14 @@ def test_columns_that_cannot_be_binned_are_skipped_with_the_reason():
             "key": [f"k{i}" for i in range(size)],
             "dirty": ["refused" if i % 20 == 0 else str(i % 300) for i in range(size)],
             "money": [f"${i % 300},000.50" for i in range(size)],
+            "term": [f"{i % 300} months" for i in range(size)],
             "fine": np.arange(size),
             "y": alternating(size),
         }
     )
     with pytest.warns(UserWarning, match="skipped") as caught:
         model = ws.fit(frame, "y")
-    assert (model.variables, len(caught)) == (["fine"], 5)
+    assert (model.variables, len(caught)) == (["fine"], 6)
     assert "'refused'" in note(model, "dirty")
     for name in model.skipped:
         with pytest.raises(ws.InputError, match=f"'{name}' cannot be binned"):

@@ -28,7 +28,8 @@ def test_classic_matches_the_textbook_cut_for_cut(public, reference):
         )
         kinds = ["interval", *["special"] * case["options"].get("merge_special", False)]
         for name, expected in case["variables"].items():
-            table = model.table(name).query("kind in @kinds")
+            table = model.table(name)
+            table = table[table["kind"].isin(kinds)]
             uppers = table["upper"].fillna(table["max"]).tolist()[:-1]
             assert {
                 "upper": uppers,

@@ -243,3 +243,14 @@ def test_a_terminal_shows_progress_and_no_spark_noise(model, tmp_path):
         assert job.wait() == 0
     assert b" tasks, " in screen
     assert b"WARN" not in screen
+
+
+def test_a_new_session_finds_a_table_in_the_hive_metastore(model, tmp_path):
+    create = (
+        "from pyspark.sql import SparkSession as S; S.builder.enableHiveSupport().getOrCreate()"
+        ".read.parquet('loans').write.saveAsTable('loans')"
+    )
+    fit = ["-m", "woe_spark", "fit", "--table", "loans", *FIT.split(), "--output", "out"]
+    for arguments in (["-c", create], fit):
+        subprocess.run([sys.executable, *arguments], cwd=tmp_path, check=True, capture_output=True)
+    assert as_csv(ws.load(tmp_path / "out")) == as_csv(model)

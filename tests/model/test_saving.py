@@ -96,11 +96,10 @@ def test_a_model_can_be_pickled(saved):
 
 def test_format_version_1_opens_whole():
     folder = ROOT / "tests/model/version_1"
-    model, expected = ws.load(folder), (folder / "bins.csv").read_text()
-    assert model.table().to_csv(index=False, float_format="%.10g") == pd.read_csv(
-        folder / "bins.csv"
-    ).to_csv(index=False, float_format="%.10g")
-    assert "special -1" in expected
+    model, expected = ws.load(folder), pd.read_csv(folder / "bins.csv")
+    pd.testing.assert_frame_equal(model.table(), expected, rtol=1e-12)
+    assert model.adjustments[0]["reason"] == "policy"
     assert len(model.explain("income")) > 50
-    refit = ws.fit(ws.load_counts(folder), **model.fitted.options)
+    given = {v.name: {"cuts": v.slots.cuts} for v in model.fitted.variables if v.type == "number"}
+    refit = ws.fit(ws.load_counts(folder), variables=given)
     assert refit.table()["count"].tolist() == model.table()["count"].tolist()

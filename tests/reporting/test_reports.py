@@ -75,7 +75,7 @@ def test_the_report_works_offline_in_a_browser(browser, evaluation, tmp_path):
 def test_every_kind_of_bin_can_be_reported(tmp_path, labels, by):
     model, rows = awkward_model()
     evaluation = model.evaluate(as_pandas(rows), by, labels=labels)
-    model.report(tmp_path / "r.html", evaluation)
+    evaluation.report(tmp_path / "r.html")
     page = (tmp_path / "r.html").read_text()
     assert page.count('<section class="variable"') == len(model.variables)
     assert ">nan" not in page
@@ -95,8 +95,7 @@ def test_the_interval_is_wilsons():
 
 
 def test_the_workbook_has_the_same_tables_and_no_formula(tmp_path):
-    model, rows = awkward_model()
-    model = model.adjust("flag", max_bins=1, reason="<r>=1</r>")
+    model = awkward_model()[0].adjust("flag", max_bins=1, reason="<r>=1</r>")
     model.report(tmp_path / "bins.xlsx")
     book = openpyxl.load_workbook(tmp_path / "bins.xlsx")
     assert book.sheetnames == ["Overview", "Summary", "Bins", "Adjustments"]

@@ -13,6 +13,7 @@ EXHAUSTIVE_VALUES = 400
 _FREE_BLOCKS, _TRENDING_BLOCKS = 100, 64  # a trend costs more to solve, and needs fewer
 _NEARBY = 96
 _MAX_ROUNDS = 8
+_MOST_POINTS = 600  # time grows with their square, times the bins
 
 
 def optimal(mass: Floats, sample: Sample, rules: Rules) -> Partition:
@@ -27,7 +28,10 @@ def optimal(mass: Floats, sample: Sample, rules: Rules) -> Partition:
         for _ in range(_MAX_ROUNDS):
             reach = max(1, _NEARBY // 2 // len(bounds))
             around = bounds[1:-1, None] + stride * np.arange(-reach, reach + 1)
-            earlier, bounds = bounds, search.solve(search.with_tightest(np.append(around, bounds)))
+            points = search.with_tightest(np.append(around, bounds))
+            if len(points) > _MOST_POINTS:
+                break
+            earlier, bounds = bounds, search.solve(points)
             if stride == 1 and np.array_equal(earlier, bounds):
                 break
             stride = max(1, stride // 4)

@@ -12,8 +12,9 @@ from woe_spark.limits import MAX_CATEGORIES
 
 _FEW_TEXTS = 20
 _ZERO_LED = re.compile(r" *0\d")
-# A number with a currency sign, separators or brackets.
-_DRESSED = re.compile(r"(?! *0\d)[-−+(\s$€£¥₹]*\d[\d.,'\s]*[-)%\s$€£¥₹]*")
+# A number with a currency, a unit, separators or brackets.
+_SIGNS = r"[-\u2212+()%\s$€£¥₹]*"
+_DRESSED = re.compile(rf"(?! *0\d)([A-Z]{{3}} )?{_SIGNS}\d[\d.,'\s]*{_SIGNS}( [A-Za-z]{{1,8}})?")
 
 
 def unsupported(kind: Kind) -> str | None:

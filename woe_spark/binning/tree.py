@@ -1,6 +1,7 @@
 """Best-first CART on one variable."""
 
 from bisect import insort
+from itertools import pairwise
 
 import numpy as np
 
@@ -60,7 +61,7 @@ class _Splitter:
                 rates.insert(0, self._rate(bounds[leaf - 1], start))
             if leaf + 2 < len(bounds):
                 rates.append(self._rate(stop, bounds[leaf + 2]))
-            for earlier, later in zip(rates, rates[1:]):
+            for earlier, later in pairwise(rates):
                 gains[
                     np.broadcast_to(breaks_trend(earlier, later, rules.direction), gains.shape)
                 ] = 0

@@ -3,6 +3,7 @@
 import math
 from collections import Counter
 from collections.abc import Iterable
+from itertools import chain, pairwise
 from typing import Any
 
 import numpy as np
@@ -37,7 +38,7 @@ def special_codes(kind: Kind, options: VariableOptions, own: bool) -> tuple[Valu
     if kind == "boolean":
         return ()
     suited = (code for code in options.special if kind != "text" or isinstance(code, str))
-    return tuple(sorted({as_kind(code, kind) for code in suited} - {None}))  # type: ignore[type-var]
+    return tuple(sorted({as_kind(code, kind) for code in suited} - {None}))
 
 
 def bin_variable(
@@ -136,7 +137,7 @@ def _category_line(
     groups = [_held(group, kind, "groups") for group in options.groups or []]
     order = _held(options.order or [], kind, "order")
     held_codes = _held(codes, kind, "special")
-    for option, named in (("groups", sum(groups, [])), ("order", order)):
+    for option, named in (("groups", list(chain(*groups))), ("order", order)):
         if repeated := [value for value, n in Counter([*named, *held_codes]).items() if n > 1]:
             raise InputError(
                 f"{option} and special together name {listing(repeated)} more than once"
@@ -164,7 +165,7 @@ def _regular_shapes(line: Line, starts: list[int], numeric: bool, sort: bool) ->
     bounds = [*starts, len(line)]
     cuts = line.cuts(np.array(bounds)) if numeric else []
     first, shapes = len(line.members), list[_Shape]()
-    for index, (start, stop) in enumerate(zip(bounds, bounds[1:])):
+    for index, (start, stop) in enumerate(pairwise(bounds)):
         values = line.values(start, stop)
         if not numeric:
             shapes.append(
@@ -174,8 +175,8 @@ def _regular_shapes(line: Line, starts: list[int], numeric: bool, sort: bool) ->
             shapes.append(("special", None, None, values, values[0], values[-1]))
         else:
             seen = [line.low.item(max(start - first, 0)), line.high.item(stop - first - 1), *values]
-            extremes = (None, None) if math.isnan(seen[0]) else (min(seen), max(seen))
-            shapes.append(("interval", cuts[index], cuts[index + 1], values, *extremes))
+            least, greatest = (None, None) if math.isnan(seen[0]) else (min(seen), max(seen))
+            shapes.append(("interval", cuts[index], cuts[index + 1], values, least, greatest))
     return shapes
 
 

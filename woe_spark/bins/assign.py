@@ -34,7 +34,7 @@ def number_slots(variable: Variable, values: Floats, kind: Kind) -> Ints:
     """A value on a cut goes below it, unless the intervals are closed on the left."""
     slots, left = variable.slots, variable.closed == "left"
     if len(slots.cuts) <= _FEW_CUTS and len(slots.bins) < 256:
-        found = np.full(len(values), slots.intervals[0], np.uint8)
+        found: Ints = np.full(len(values), slots.intervals[0], np.uint8)
         for cut in slots.cuts:
             found += (values >= cut if left else values > cut).view(np.uint8)
     else:

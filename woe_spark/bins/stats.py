@@ -34,7 +34,7 @@ class Runs:
         self.starts = np.cumsum(sizes) - sizes
 
     def sum(self, values: Any) -> Floats:
-        return np.bincount(self.ids, values, len(self.sizes))
+        return np.bincount(self.ids, values, len(self.sizes)).astype(np.float64, copy=False)
 
     def total(self, values: Any) -> Floats:
         """Each bin's run's sum."""

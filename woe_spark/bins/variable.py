@@ -17,7 +17,7 @@ class Bin(NamedTuple):
     lower: float | None
     upper: float | None
     values: tuple[Value, ...]
-    count: int
+    count: int  # type: ignore[assignment]  # hides tuple.count, to match the table
     good: float
     bad: float
     classes: tuple[int, ...]

@@ -31,6 +31,9 @@ def make_loans(rows: int, seed: int = 0) -> pd.DataFrame:
     age = (41 + 12 * noisy(0.25)).clip(18, 85).astype(int)
     income = np.round(np.exp(10.6 + 0.55 * noisy(0.35) + day / 5000), -1)
     utilisation = np.round(1 / (1 + np.exp(0.4 + 1.3 * noisy(0.5))), 3)
+    housing = np.array(["rent", "family", "mortgage", "own"])[
+        np.digitize(noisy(0.3), [-0.4, -0.1, 0.9])
+    ]
     no_file, online = some(0.06), random.random(rows) < 0.25 + day / 1200
     risk = (
         np.array([-0.2, -0.3, 0.25, 0.1, 0.5, 0.2, 0, -0.1])[purpose] + 0.5 * no_file + 0.2 * online
@@ -47,13 +50,7 @@ def make_loans(rows: int, seed: int = 0) -> pd.DataFrame:
             "enquiries": np.where(no_file, -1, random.poisson(np.exp(0.2 - 0.35 * quality))),
             "utilisation": np.where(no_file, np.nan, utilisation),
             "purpose": purposes[purpose],
-            "housing": np.where(
-                some(0.03),
-                None,
-                np.array(["rent", "family", "mortgage", "own"])[
-                    np.digitize(noisy(0.3), [-0.4, -0.1, 0.9])
-                ],
-            ),
+            "housing": pd.Series(housing).mask(some(0.03)),
             "online": online,
             "default": (random.random(rows) < 1 / (1 + np.exp(-risk))).astype(int),
         }

@@ -7,7 +7,7 @@ import tempfile
 import threading
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from functools import cached_property
 from typing import Any
 
@@ -18,8 +18,8 @@ _CLEAR_LINE = "\r\033[K"
 
 
 class Runtime:
-    def __init__(self, verbose: bool) -> None:
-        self._verbose = verbose
+    def __init__(self, verbose: bool, reads_table: bool) -> None:
+        self._verbose, self._reads_table = verbose, reads_table
         self._submitted = "PYSPARK_GATEWAY_PORT" in os.environ
         self._started: Any = None
 
@@ -32,7 +32,7 @@ class Runtime:
 
     @cached_property
     def spark(self) -> Any:
-        from woe_spark.engines.spark.session import active_session, get_session
+        from woe_spark.engines.spark.session import active_session, get_session, hive_settings
 
         if running := active_session():
             return running
@@ -45,10 +45,9 @@ class Runtime:
                 logging.getLogger(name).disabled = True
         if "SPARK_REMOTE" in os.environ:
             self._started = get_session()
-        elif self._verbose or self._submitted:
-            self._started = get_session(settings=settings)
         else:
-            with _children_log_to_a_file():
+            with nullcontext() if self._verbose or self._submitted else _children_log_to_a_file():
+                settings |= hive_settings(settings) if self._reads_table else {}
                 self._started = get_session(settings=settings)
         return self._started
 

@@ -14,7 +14,7 @@ def _as_list(value: Any) -> Any:
     if isinstance(value, str | int | float):
         return [value]
     if isinstance(value, list | tuple | set | frozenset | range):
-        return [item.item() if hasattr(item, "item") and not item.shape else item for item in value]
+        return [item.tolist() if hasattr(item, "tolist") else item for item in value]
     return value
 
 

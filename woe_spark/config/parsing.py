@@ -1,15 +1,15 @@
 """Turn keywords and TOML into options, or into one error that lists every problem."""
 
 import tomllib
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Mapping, Sequence
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any, TypeVar, cast
 
 from pydantic import BaseModel, ValidationError
 
 from woe_spark.config.options import CustomOptions, Options, VariableOptions
 from woe_spark.config.resolve import conflicts
-from woe_spark.errors import InputError, refuse, unknown
+from woe_spark.errors import InputError, listed, refuse, unknown
 
 Parsed = TypeVar("Parsed", bound=BaseModel)
 
@@ -21,25 +21,19 @@ def read_toml(path: str) -> dict[str, Any]:
         raise InputError(f"cannot read the settings file {path}: {error}") from None
 
 
-def parse(kind: type[Parsed], values: Mapping[str, Any]) -> Parsed:
+def parse(kind: type[Parsed], values: Mapping[str, Any], others: Sequence[str] = ()) -> Parsed:
+    """`others` are problems found elsewhere, to report together with any found here."""
     try:
         return kind.model_validate(values)
     except ValidationError as error:
-        problems = [_describe(kind, detail) for detail in error.errors()]
-    refuse(problems)
-    raise AssertionError("a failed validation has problems")
+        raise listed([*(_describe(kind, detail) for detail in error.errors()), *others]) from None
 
 
 def parse_options(values: Mapping[str, Any], columns: Collection[str] | None = None) -> Options:
     """Check fit options, and the names in them too once `columns` are known."""
     unknown_columns = [] if columns is None else _unknown_columns(values, columns)
-    try:
-        options = Options.model_validate(values)
-    except ValidationError as error:
-        problems = [_describe(Options, detail) for detail in error.errors()]
-    else:
-        problems = conflicts(options)
-    refuse(problems + unknown_columns)
+    options = parse(Options, values, unknown_columns)
+    refuse(conflicts(options) + unknown_columns)
     return options
 
 
@@ -47,9 +41,8 @@ def _unknown_columns(values: Mapping[str, Any], columns: Collection[str]) -> lis
     problems = []
     for key in ("target", "weight", "columns", "exclude", "variables"):
         named = values.get(key)
-        for name in (
-            [named] if isinstance(named, str) else named if hasattr(named, "__iter__") else []
-        ):
+        is_many = isinstance(named, Collection) and not isinstance(named, str)
+        for name in cast(Collection[Any], named) if is_many else [named]:
             if isinstance(name, str) and name not in columns:
                 problems.append(f"{key}: {unknown('column', name, columns)}")
     return problems

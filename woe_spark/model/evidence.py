@@ -47,7 +47,9 @@ class Evidence:
         if saved is None and len(fresh) < len(names):
             return None
         tables = [self._traces[name].columns() for name in fresh]
-        columns = {"variable": [name for name, table in zip(fresh, tables) for _ in table["step"]]}
+        columns: dict[str, Any] = {
+            "variable": [name for name, table in zip(fresh, tables) for _ in table["step"]]
+        }
         for column, dtype in STEP_COLUMNS.items():
             kind: Any = object if dtype == "string" else dtype
             columns[column] = np.concatenate(

@@ -119,7 +119,7 @@ def _read_variable(saved: dict[str, Any]) -> Variable:
         numbers = {name: number(row[name]) for name in ("lower", "upper", "woe", "min", "max")}
         values = tuple(map(number, row["values"]) if numeric else row["values"])
         fields = row | numbers | {"values": values, "classes": tuple(row["classes"])}
-        return Bin(*(fields[name] for name in Bin._fields))
+        return Bin._make(fields[name] for name in Bin._fields)
 
     return Variable(
         **{name: saved[name] for name in _VARIABLE_FIELDS},

@@ -220,12 +220,9 @@ class Model:
             self.table(variable), self._evidence.steps([variable]) if is_tree else None
         )
 
-    def report(self, path: PathLike, evaluation: Evaluation | None = None) -> None:
-        """Write one offline `.html` file or an `.xlsx` workbook, with an evaluation if given."""
-        if evaluation is None:
-            write_report(self._content(), locate(path))
-        else:
-            evaluation.report(path)
+    def report(self, path: PathLike) -> None:
+        """Write one offline `.html` file, or an `.xlsx` workbook."""
+        write_report(self._content(), locate(path))
 
     def to_sql(
         self, dialect: str, table: str, encode: str = "woe", keep: str | Iterable[str] | None = None

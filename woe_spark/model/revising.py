@@ -57,7 +57,7 @@ def adjust(
 
     binned = bin_counts(counts, options)
     (after,) = binned.variables
-    entry = {"variable": name, "reason": reason, "options": changes}
+    entry: dict[str, Any] = {"variable": name, "reason": reason, "options": changes}
     for side, variable in (("before", before), ("after", after)):
         entry[f"iv_{side}"] = float(
             Tables.of_training([variable], (), fitted.sign).table()["iv"].sum()

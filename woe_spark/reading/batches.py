@@ -10,6 +10,7 @@ from woe_spark.bins.values import Column
 from woe_spark.errors import InputError
 
 _MOST_ROWS = 1 << 19
+_WIDE_ROWS = 1 << 15
 _MOST_VALUES = 1 << 24
 _CACHED_VALUES = 1 << 16
 
@@ -53,8 +54,9 @@ def unstack(batches: Iterable[pa.RecordBatch], layout: Stacked) -> Iterator[dict
     With no second copy held, it can be several times the usual size, as a very wide table needs.
     """
     width = len(layout.numbers)
-    # Not a power of two, or the columns would all compete for the same lines of the cache.
-    capacity = min(_MOST_ROWS, 3 * _MOST_VALUES // (sum(map(len, layout)) + len(layout.texts))) | 8
+    n_columns = sum(map(len, layout))
+    capacity = max(batch_rows(n_columns), min(_WIDE_ROWS, 3 * _MOST_VALUES // n_columns))
+    capacity |= 8  # At a power of two, the columns would compete for the same lines of the cache.
     numbers, size = np.empty((width, capacity)), 0
     held: list[list[pa.Array]] = []
 

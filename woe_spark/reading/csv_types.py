@@ -14,12 +14,21 @@ _GAPS = " '\u00a0\u202f\u2019"
 _MINUS = "\u2212"
 
 
-def _number(mark: str, grouping: str) -> str:
+def _digits(mark: str, grouping: str) -> str:
     grouped = (
         rf"[1-9]\d{{0,2}}([{grouping}]\d{{3}})+|[1-9]\d?([{grouping}]\d\d)+[{grouping}]\d{{3}}"
     )
     whole = rf"(\d+|{grouped}|[1-9]\d{{0,2}}([{_GAPS}]\d{{3}})+)"
-    return rf"[-+{_MINUS}]?({whole}([{mark}]\d*)?|[{mark}]\d+)"
+    return rf"({whole}([{mark}]\d*)?|[{mark}]\d+)"
+
+
+def _number(digits: str) -> str:
+    """Accounts write a negative number as (5) or 5-."""
+    return rf"[-+{_MINUS}]?{digits}(e[+-]?\d+)?|\({digits}\)|{digits}-|[+-]?inf(inity)?"
+
+
+def _percentage(digits: str) -> str:
+    return f"[-+{_MINUS}]?{digits}[ \u00a0\u202f]?%"
 
 
 _DAY, _TIME = r"\d{4}-\d\d-\d\d", r"[ T]\d\d:\d\d(:\d\d([.]\d{1,6})?)?"
@@ -31,10 +40,10 @@ _ANY_DAY = (
 _PATTERNS = {
     "integer": r"[+-]?\d{1,18}",
     "digits": r"\d+",
-    ".": _number(".", ",") + r"(e[+-]?\d+)?|[+-]?inf(inity)?",
-    ",": _number(",", ".") + r"(e[+-]?\d+)?|[+-]?inf(inity)?",
-    ".%": _number(".", ",") + "[ \u00a0\u202f]?%",
-    ",%": _number(",", ".") + "[ \u00a0\u202f]?%",
+    ".": _number(_digits(".", ",")),
+    ",": _number(_digits(",", ".")),
+    ".%": _percentage(_digits(".", ",")),
+    ",%": _percentage(_digits(",", ".")),
     "boolean": "true|false",
     "date": _DAY,
     "timestamp": f"{_DAY}({_TIME})?",
@@ -149,15 +158,21 @@ def convert(texts: pa.Array, reading: str) -> pa.Array:
     if reading in (".", "integer") and (plain := _cast(texts, arrow_type)) is not None:
         return plain
     texts = pc.if_else(_is_word(texts), None, texts)
-    if reading in ("integer", *_NUMBERS):
-        data = raw_bytes(texts)
-        changes = dict.fromkeys(_GAPS + ("." if reading[0] == "," else ","), "")
-        # As an exponent, a percentage gives the same double as its fraction written out.
-        changes |= {",": "."} if reading[0] == "," else {}
-        for old, new in (changes | {_MINUS: "-", "+": "", "%": "e-2"}).items():
-            if old.encode() in data:
-                texts = pc.replace_substring(texts, old, new)
-    return texts.cast(arrow_type)
+    return (_plain(texts, reading) if reading in ("integer", *_NUMBERS) else texts).cast(arrow_type)
+
+
+def _plain(texts: pa.Array, reading: str) -> pa.Array:
+    """Numbers as Arrow parses them."""
+    data = raw_bytes(texts)
+    changes = dict.fromkeys(_GAPS + "+)", "") | {_MINUS: "-", "(": "-"}
+    changes |= {".": "", ",": "."} if reading[0] == "," else {",": ""}
+    # As an exponent, a percentage gives the same double as its fraction written out.
+    for old, new in (changes | {"%": "e-2"}).items():
+        if old.encode() in data:
+            texts = pc.replace_substring(texts, old, new)
+    if pc.any(pc.ends_with(texts, "-")).as_py():
+        texts = pc.replace_substring_regex(texts, "^(.*)-$", r"-\1")
+    return texts
 
 
 def _cast(texts: pa.Array, arrow_type: pa.DataType) -> pa.Array | None:

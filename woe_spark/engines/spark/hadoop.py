@@ -6,7 +6,6 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-from py4j.protocol import Py4JJavaError
 from pyspark.errors import PySparkException
 
 from woe_spark.errors import InputError, cause_of
@@ -32,6 +31,8 @@ def hadoop_location(spark: Any, path: str) -> Location:
 
 @contextmanager
 def _as_os_error() -> Iterator[None]:
+    from py4j.protocol import Py4JJavaError  # which a Connect-only install lacks
+
     try:
         yield
     except (Py4JJavaError, PySparkException) as error:

@@ -40,6 +40,19 @@ def get_session(spark: Any = None, settings: Mapping[str, str] | None = None) ->
     return spark
 
 
+def hive_settings(settings: Mapping[str, str]) -> dict[str, str]:
+    """What a new session needs to see the Hive metastore, unless the site has chosen a catalog."""
+    # Imported here, because a Connect-only install has neither.
+    from py4j.java_gateway import JavaClass
+    from pyspark import SparkConf, SparkContext
+
+    key = "spark.sql.catalogImplementation"
+    SparkContext._ensure_initialized(conf=SparkConf().setAll(list(settings.items())))
+    jvm: Any = SparkContext._jvm
+    has_hive = isinstance(jvm.org.apache.spark.sql.hive.HiveSessionStateBuilder, JavaClass)
+    return {key: "hive"} if has_hive and not SparkConf().contains(key) else {}
+
+
 def is_classic(spark: Any) -> bool:
     return not type(spark).__module__.startswith("pyspark.sql.connect")
 
