@@ -230,3 +230,9 @@ def test_notes(method):
 @pytest.mark.parametrize("method", ["chimerge", "optimal"])
 def test_a_perfect_predictor_is_flagged_though_purity_hides_its_iv(method):
     assert "leakage" in note(fit_one([0, 1] * 50, method=method))
+
+
+def test_optimal_with_no_limit_on_bins_beats_the_other_methods(loans):
+    x, loose = loans["income"] + loans["age"], {"max_bins": 0, "min_share": 0.001}
+    merged = fit_one(x, loans["default"], buckets="distinct", **loose).summary()["iv"][0]
+    assert fit_one(x, loans["default"], method="optimal", **loose).summary()["iv"][0] > merged

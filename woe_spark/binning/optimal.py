@@ -30,6 +30,9 @@ def optimal(mass: Floats, sample: Sample, rules: Rules) -> Partition:
             around = bounds[1:-1, None] + stride * np.arange(-reach, reach + 1)
             points = search.with_tightest(np.append(around, bounds))
             if len(points) > _MOST_POINTS:
+                # So many bins come of a limit that hardly binds. Without one, the search is simple.
+                unlimited = bounds if rules.direction else search.solve_unlimited()
+                bounds = unlimited if len(unlimited) <= rules.max_bins + 1 else bounds
                 break
             earlier, bounds = bounds, search.solve(points)
             if stride == 1 and np.array_equal(earlier, bounds):
@@ -78,16 +81,34 @@ class _Search:
     def solve(self, points: Ints) -> Ints:
         """The best bounds among `points`, which hold both ends. The fewest bins win a tie."""
         good, bad = (totals[points] - totals[points, None] for totals in (self._goods, self._bads))
-        allowed = good + bad >= max(self._rules.min_size, TINY)
-        if not self._rules.allow_pure:
-            allowed &= (good > 0) & (bad > 0)
         # values[i, j] is the IV of a bin from point i to point j.
-        values = np.full(allowed.shape, -np.inf)
-        values[allowed] = self._sample.woe_and_iv(good[allowed], bad[allowed])[1]
+        values = self._values(good, bad)
         if self._rules.direction:
             rates = self._rules.direction * np.abs(bad) / (np.abs(good + bad) + TINY)
             return points[_best_trending(values, rates, self._rules.max_bins)]
         return points[_best_free(values, self._rules.max_bins)]
+
+    def solve_unlimited(self) -> Ints:
+        """The best bounds among all gaps, with any number of bins and no trend."""
+        best, starts = np.zeros(self._end + 1), [0]
+        for stop in range(1, self._end + 1):
+            good, bad = (totals[stop] - totals[:stop] for totals in (self._goods, self._bads))
+            totals = best[:stop] + self._values(good, bad)
+            best[stop] = totals.max()
+            starts.append(int((totals >= best[stop] - TIE).argmax()))
+        path = [self._end]
+        while path[-1]:
+            path.append(starts[path[-1]])
+        return np.array(path[::-1])
+
+    def _values(self, good: Floats, bad: Floats) -> Floats:
+        """The IV of bins with these counts; minus infinity where the rules forbid one."""
+        allowed = good + bad >= max(self._rules.min_size, TINY)
+        if not self._rules.allow_pure:
+            allowed &= (good > 0) & (bad > 0)
+        values = np.full(allowed.shape, -np.inf)
+        values[allowed] = self._sample.woe_and_iv(good[allowed], bad[allowed])[1]
+        return values
 
 
 def _best_free(values: Floats, max_bins: int) -> list[int]:

@@ -7,7 +7,7 @@ from decimal import Decimal
 from woe_spark.bins.values import NUMBER_PATTERN, Value
 from woe_spark.errors import InputError
 
-_FEW_KEYS = 32
+FEW_KEYS = 32
 
 
 class Dialect:
@@ -46,11 +46,11 @@ class Dialect:
         """An expression of the type of `like` that raises `message` and the column's value."""
         return f"error({self._message(message, column)})"
 
-    def lookup(self, value: str, results: Mapping[str, str], otherwise: str, gap: str) -> str:
+    def lookup(self, value: str, results: Mapping[Value, Value], otherwise: str, gap: str) -> str:
         """The end of a CASE: the branches that give `results[value]`, or else `otherwise`."""
         members: dict[str, list[str]] = {}
         for key, result in results.items():
-            members.setdefault(result, []).append(key)
+            members.setdefault(self.literal(result), []).append(self.literal(key))
         whens = (
             f"WHEN {value} IN ({', '.join(keys)}) THEN {result}" for result, keys in members.items()
         )
@@ -82,12 +82,14 @@ class Spark(Dialect):
         # Beside a double, Spark widens any number by itself. A cast would only slow the planning.
         return column
 
-    def lookup(self, value: str, results: Mapping[str, str], otherwise: str, gap: str) -> str:
+    def lookup(self, value: str, results: Mapping[Value, Value], otherwise: str, gap: str) -> str:
         # A map is searched from its start, but in far less generated code than a short IN list.
-        if not 0 < len(results) <= _FEW_KEYS:
+        if not 0 < len(results) <= FEW_KEYS:
             return super().lookup(value, results, otherwise, gap)
-        pairs = ", ".join(f"{key}, {result}" for key, result in results.items())
-        return f"ELSE coalesce(try_element_at(map({pairs}), {value}), {otherwise})"
+        return f"ELSE coalesce(try_element_at({self.table_of(results)}, {value}), {otherwise})"
+
+    def table_of(self, results: Mapping[Value, Value]) -> str:
+        return f"map({', '.join(self.literal(part) for pair in results.items() for part in pair)})"
 
     def parse(self, text: str, complaint: str) -> str:
         # Spark's own cast gives null for junk, or reads "1d" as 1.

@@ -99,14 +99,10 @@ def _category_cases(
         is_missing = f"{value} IS NULL OR {value} > {dialect.number(math.inf)}"
     elif variable.source == "text":
         value = dialect.exact_text(column)
-    literals = [dialect.literal(output) for output in outputs]
     if variable.unseen == "error":
         otherwise = dialect.fail(unseen_message(variable.name), column, outputs[0])
     else:
-        otherwise = literals[variable.slots.unseen or 0]
-    known = {
-        dialect.literal(category): literals[slot]
-        for category, slot in value_slots(variable, kind).items()
-    }
-    rest = dialect.lookup(value, known, otherwise, gap)
-    return f"WHEN {is_missing} THEN {literals[variable.slots.missing]}{gap}{rest}"
+        otherwise = dialect.literal(outputs[variable.slots.unseen or 0])
+    known = {category: outputs[slot] for category, slot in value_slots(variable, kind).items()}
+    missing = dialect.literal(outputs[variable.slots.missing])
+    return f"WHEN {is_missing} THEN {missing}{gap}{dialect.lookup(value, known, otherwise, gap)}"

@@ -1,18 +1,19 @@
 """Apply bins as one projection of native expressions."""
 
+import json
+from base64 import b64decode
 from collections.abc import Mapping, Sequence
 from typing import Any
 
 from pyspark.sql import Observation, functions
 
 from woe_spark.bins.dialects import SPARK
-from woe_spark.bins.sql import expression, output_names
+from woe_spark.bins.sql import output_names
 from woe_spark.bins.values import NUMBER_KINDS, Kind, Value, family, misfit
 from woe_spark.bins.variable import Variable
-from woe_spark.engines.spark.session import input_errors
+from woe_spark.engines.spark.projection import Case, project
+from woe_spark.engines.spark.session import input_errors, within_memory
 from woe_spark.errors import InputError
-
-_FUSED_VARIABLES = 8
 
 
 def transform(
@@ -24,15 +25,13 @@ def transform(
 ) -> Any:
     names = output_names(variables, encode, frame.columns if keep is None else keep)
     _refuse_misfits(frame, variables, kinds)
-    cases = [
-        _case(variable, variable.outputs(encode), kinds[variable.name]) for variable in variables
-    ]
-    if len(cases) > _FUSED_VARIABLES:
-        cases[-1] = _unfused(cases[-1], variables[-1], variables[-1].outputs(encode)[0])
+    cases = [_case(variable, variable.outputs(encode), kinds) for variable in variables]
+    frame, values, helpers = project(frame, cases, "_woe_spark_values")
     kept = ["*"] if keep is None else map(SPARK.name, keep)
-    return frame.selectExpr(
-        *kept, *(f"{case} AS {SPARK.name(name)}" for case, name in zip(cases, names))
+    frame = frame.selectExpr(
+        *kept, *(f"{sql} AS {SPARK.name(name)}" for sql, name in zip(values, names))
     )
+    return frame.drop(*helpers) if helpers and keep is None else frame
 
 
 def write_counting_unseen(
@@ -41,24 +40,30 @@ def write_counting_unseen(
     """Write the transformed rows. The same pass counts them, and those in untrained slots."""
     kinds = {variable.name: source.kind(variable.name) for variable in variables}
     watched = [variable for variable in variables if any(variable.untrained)]
-    flags = (_case(v, list(map(int, v.untrained)), kinds[v.name]) for v in watched)
-    sums = ", ".join(["count(1)", *(f"sum({flag})" for flag in flags)])
+    cases = [_case(variable, list(map(int, variable.untrained)), kinds) for variable in watched]
+    frame, flags, helpers = project(source.frame, cases, "_woe_spark_flags")
     observation = Observation()
-    frame = source.frame.observe(observation, functions.expr(f"array({sums}) AS sums"))
+    frame = frame.observe(observation, *_totals(flags, compiled=not helpers)).drop(*helpers)
     with input_errors("transform the input"):
-        transform(frame, variables, kinds, encode, keep).write.mode("append").parquet(uri)
-    rows, *unseen = (total or 0 for total in observation.get["sums"])
-    return rows, {variable.name: total for variable, total in zip(watched, unseen)}
+        scored = transform(frame, variables, kinds, encode, keep)
+        within_memory(scored).write.mode("append").parquet(uri)
+    unseen = map(_read_total, json.loads(observation.get["totals"]))
+    return observation.get["rows"], {v.name: total for v, total in zip(watched, unseen)}
 
 
-def _unfused(case: str, variable: Variable, like: Value) -> str:
-    """The same value, but for one row in billions by way of a function that Spark cannot compile.
+def _totals(flags: list[str], compiled: bool) -> list[Any]:
+    """Thousands of sums would need more generated code than a small driver can hold.
 
-    Spark would fuse every CASE into one method too large for the JVM's compiler, and run several
-    times slower. A projection with a zip_with in it is compiled as many small methods instead.
+    A sketch needs none, and the smallest one still counts its items exactly.
     """
-    detour = f"coalesce(zip_with(array({case}), array(0), (a, b) -> a)[0], {SPARK.literal(like)})"
-    return f"IF(hash({SPARK.name(variable.name)}) = 0, {detour}, {case})"
+    total = "sum({})" if compiled else "count_min_sketch(IF({} = 1, 1, NULL), 1D, 0.5D, 0)"
+    totals = f"to_json(array({', '.join(map(total.format, flags)) or 0})) AS totals"
+    return [functions.expr("count(1) AS rows"), functions.expr(totals)]
+
+
+def _read_total(total: int | str | None) -> int:
+    """A serialised sketch starts with a 4-byte version, then its 8-byte count."""
+    return int.from_bytes(b64decode(total)[4:12]) if isinstance(total, str) else total or 0
 
 
 def _fits(variable: Variable, kind: Kind) -> bool:
@@ -67,10 +72,9 @@ def _fits(variable: Variable, kind: Kind) -> bool:
     return kind == variable.source
 
 
-def _case(variable: Variable, outputs: Sequence[Value], kind: Kind) -> str:
-    if _fits(variable, kind):
-        return expression(variable, outputs, SPARK, kind)
-    return SPARK.literal(outputs[variable.slots.missing])
+def _case(variable: Variable, outputs: Sequence[Value], kinds: Mapping[str, Kind]) -> Case:
+    kind = kinds[variable.name]
+    return Case(variable, outputs, kind if _fits(variable, kind) else None)
 
 
 def _refuse_misfits(frame: Any, variables: Sequence[Variable], kinds: Mapping[str, Kind]) -> None:

@@ -1,0 +1,47 @@
+import re
+import subprocess
+import sys
+
+import pytest
+
+from tests.helpers import ROOT
+
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+
+
+def code_of(page):
+    return "\n".join(re.findall(r"```python\n(.*?)```", (ROOT / page).read_text(), re.DOTALL))
+
+
+def test_the_tutorial_runs(spark, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    names = {}
+    # The JVM keeps the folder that it started in.
+    code = re.sub(r'"(loans\.parquet|model)"', rf'"{tmp_path}/\1"', code_of("docs/tutorial.md"))
+    exec(code, names)
+    assert names["model"].dropped["online"].startswith("PSI")
+    assert max(names["coefficients"].values()) < 0
+    assert names["auc"] > 0.68
+    assert (tmp_path / "report.html").exists()
+
+
+def test_the_readme_example_runs(loans, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    names = {"train": loans.assign(id=0).drop(columns="applied"), "test": loans.assign(id=0)}
+    exec(code_of("README.md"), names)
+    assert "age_woe" in names["scored"]
+
+
+def test_the_options_page_is_current():
+    made = subprocess.check_output([sys.executable, ROOT / "scripts/options_page.py"], text=True)
+    assert made == (ROOT / "docs/options.md").read_text()
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_links_lead_somewhere(page):
+    for file, anchor in re.findall(r"\]\(([^)#]*)#?([^)]*)\)", page.read_text()):
+        target = page.parent / file if file else page
+        assert target.exists()
+        if anchor:
+            headings = re.findall(r"^#+ (.*)", target.read_text(), re.MULTILINE)
+            assert anchor in [heading.lower().replace(" ", "-") for heading in headings]
