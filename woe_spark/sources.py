@@ -33,7 +33,8 @@ def open_source(
     wanted: Mapping[str, Kind] | None = None,
 ) -> Any:
     """`required` and `wanted` guide the reading of CSV: columns to expect, and their types."""
-    if hasattr(data, "scan") and hasattr(data, "names"):
+    # Already open. Asked of the class, because a Connect frame answers to any attribute.
+    if hasattr(type(data), "scan") and hasattr(type(data), "kind"):
         return data
     if isinstance(data, pd.DataFrame):
         if options.where:

@@ -4,6 +4,8 @@ from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
 
+import pandas as pd
+
 from woe_spark.bins.tables import Tables
 from woe_spark.bins.variable import Variable
 from woe_spark.config.options import ReadOptions, VariableOptions, given
@@ -35,7 +37,7 @@ def adjust(
     values = fitted.options | {"variables": fitted.options.get("variables", {}) | {name: own}}
     alone = {"columns": [name], "exclude": [], "variables": {name: own}}
     options = parse_options(
-        values | alone | ({"where": None} if hasattr(data, "iloc") else {}) | reading
+        values | alone | ({"where": None} if isinstance(data, pd.DataFrame) else {}) | reading
     )
 
     if data is not None:

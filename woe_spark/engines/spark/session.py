@@ -16,7 +16,6 @@ from woe_spark.errors import InputError, cause_of
 
 _ASSUMED_CORES = 64
 _TASKS_PER_CORE = 4
-_HEAP_BYTES_PER_COLUMN = 150_000
 
 
 def active_session() -> Any:
@@ -86,16 +85,6 @@ def reads_columns_apart(frame: Any) -> bool:
         "parquet",
         "orc",
     )
-
-
-def within_memory(frame: Any) -> Any:
-    """In local mode all tasks share one heap, and each holds buffers for every column it writes."""
-    spark = frame.sparkSession
-    if not is_local(spark):
-        return frame
-    heap = spark._jvm.java.lang.Runtime.getRuntime().maxMemory()
-    fitting = max(1, heap // (len(frame.columns) * _HEAP_BYTES_PER_COLUMN))
-    return frame.coalesce(fitting) if fitting < cores(spark) else frame
 
 
 def task_progress(spark: Any) -> tuple[int, int]:

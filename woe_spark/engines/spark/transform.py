@@ -2,7 +2,7 @@
 
 import json
 from base64 import b64decode
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 from pyspark.sql import Observation, functions
@@ -12,7 +12,8 @@ from woe_spark.bins.sql import output_names
 from woe_spark.bins.values import NUMBER_KINDS, Kind, Value, family, misfit
 from woe_spark.bins.variable import Variable
 from woe_spark.engines.spark.projection import Case, project
-from woe_spark.engines.spark.session import input_errors, within_memory
+from woe_spark.engines.spark.session import input_errors
+from woe_spark.engines.spark.writing import write_parquet
 from woe_spark.errors import InputError
 
 
@@ -22,11 +23,14 @@ def transform(
     kinds: Mapping[str, Kind],
     encode: str,
     keep: list[str] | None,
+    watch: Callable[[Any], Any] = lambda frame: frame,
 ) -> Any:
+    """`watch` gets the rows late, when the input columns of a wide table can be dropped after it."""
     names = output_names(variables, encode, frame.columns if keep is None else keep)
     _refuse_misfits(frame, variables, kinds)
     cases = [_case(variable, variable.outputs(encode), kinds) for variable in variables]
     frame, values, helpers = project(frame, cases, "_woe_spark_values")
+    frame = watch(frame)
     kept = ["*"] if keep is None else map(SPARK.name, keep)
     frame = frame.selectExpr(
         *kept, *(f"{sql} AS {SPARK.name(name)}" for sql, name in zip(values, names))
@@ -41,12 +45,14 @@ def write_counting_unseen(
     kinds = {variable.name: source.kind(variable.name) for variable in variables}
     watched = [variable for variable in variables if any(variable.untrained)]
     cases = [_case(variable, list(map(int, variable.untrained)), kinds) for variable in watched]
-    frame, flags, helpers = project(source.frame, cases, "_woe_spark_flags")
     observation = Observation()
-    frame = frame.observe(observation, *_totals(flags, compiled=not helpers)).drop(*helpers)
+
+    def watch(frame: Any) -> Any:
+        frame, flags, helpers = project(frame, cases, "_woe_spark_flags")
+        return frame.observe(observation, *_totals(flags, compiled=not helpers)).drop(*helpers)
+
     with input_errors("transform the input"):
-        scored = transform(frame, variables, kinds, encode, keep)
-        within_memory(scored).write.mode("append").parquet(uri)
+        write_parquet(transform(source.frame, variables, kinds, encode, keep, watch), uri)
     unseen = map(_read_total, json.loads(observation.get["totals"]))
     return observation.get["rows"], {v.name: total for v, total in zip(watched, unseen)}
 
