@@ -1,6 +1,7 @@
 """Every feature through every interface, on small and large inputs."""
 
 import os
+import shutil
 import subprocess
 import sys
 import tempfile
@@ -12,6 +13,7 @@ from typing import Any
 import pandas as pd
 import pyarrow.csv
 import pyarrow.parquet as pq
+from playwright.sync_api import sync_playwright
 
 import woe_spark as ws
 from benchmarks import data, spark_peers
@@ -104,8 +106,33 @@ def _wide(measure: Measure, scratch: Path) -> None:
     measure("to_sql, 1,000", lambda: model.to_sql("postgres", "t"))
     measure("report.html, 1,000", lambda: model.report(scratch / "r.html"))
     measure("report.html with 24 months, 1,000", lambda: evaluation.report(scratch / "r.html"))
+    _in_a_browser(measure, scratch / "r.html")
     measure("workbook, 1,000", lambda: model.report(scratch / "r.xlsx"))
     measure("plot, as PNG", lambda: model.plot("x0").savefig(scratch / "p.png"))
+
+
+def _in_a_browser(measure: Measure, report: Path) -> None:
+    if not (chromium := shutil.which("chromium")):
+        return
+    with sync_playwright() as playwright:
+        page = playwright.chromium.launch(executable_path=chromium).new_page()
+
+        def painted(action: Callable[[], object]) -> Callable[[], object]:
+            return lambda: (
+                action(),
+                page.evaluate(
+                    "new Promise((done) => requestAnimationFrame(() => setTimeout(done)))"
+                ),
+            )
+
+        words = iter(["x12", "x7"])
+        measure("that report in Chromium: open", painted(lambda: page.goto(report.as_uri())))
+        measure(
+            "that report in Chromium: sort", painted(lambda: page.click("#summary th >> nth=3"))
+        )
+        measure(
+            "that report in Chromium: search", painted(lambda: page.fill("#search", next(words)))
+        )
 
 
 def _on_spark(measure: Measure, scratch: Path) -> None:

@@ -22,6 +22,7 @@ TARGETS = [
     ("optimal from pandas", "optbinning", 20, 10),
     ("transform", "bare scan", 1 / 1.5, 1 / 1.5),
     ("transform", "Bucketizer", 3, None),
+    ("transform, input kept", "Bucketizer, input kept", 3, None),
 ]
 
 
@@ -68,7 +69,7 @@ class Case:
         tall = len(self.names) <= 50
         subsets = {"fastbinning": len(self.names), "optbinning": 10 if tall else 100}
         for peer, count in (
-            subsets | dict.fromkeys(["toad", "scorecardpy"], 10 if tall else 20)
+            subsets | {"toad": 10 if tall else 20, "scorecardpy": 3 if tall else 20}
         ).items():
             command = [
                 os.environ["PEERS_PYTHON"],
@@ -117,8 +118,13 @@ class Case:
         )
         self.measure("Bucketizer", lambda: drain(spark_peers.bucketizer(frame, model)), runs=3)
 
+        if len(self.names) <= 50:
+            self.measure("transform, input kept", lambda: drain(model.transform(frame)), runs=3)
+            kept = lambda: drain(spark_peers.bucketizer(frame, model, keep=True))  # noqa: E731
+            self.measure("Bucketizer, input kept", kept, runs=2)
+
     def compare(self) -> None:
-        for job, peer, *wanted in TARGETS:
+        for job, peer, *wanted in (row for row in TARGETS if row[0] in self.seconds):
             ratio, least = self.seconds[peer] / self.seconds[job], wanted[len(self.names) > 50]
             verdict = (
                 "" if least is None else f"{least:.2f} {'met' if ratio >= least else 'MISSED'}"

@@ -87,7 +87,7 @@ def iv_of_splits(path: str, numbers: list[str], stage: Any) -> float:
     return ws.fit(path, "y", columns=numbers, variables=given).summary()["iv"].sum()
 
 
-def bucketizer(frame: Any, model: ws.Model) -> Any:
+def bucketizer(frame: Any, model: ws.Model, keep: bool = False) -> Any:
     """The model's cuts, on the numeric columns only, and to bin numbers rather than WOE."""
     cuts = {v.name: v.slots.cuts or [0.0] for v in model.fitted.variables if v.type == "number"}
     outputs = [f"{name}_bin" for name in cuts]
@@ -95,4 +95,4 @@ def bucketizer(frame: Any, model: ws.Model) -> Any:
     stage = Bucketizer(
         splitsArray=splits, inputCols=list(cuts), outputCols=outputs, handleInvalid="keep"
     )
-    return stage.transform(frame).select(outputs)
+    return stage.transform(frame).select("*" if keep else outputs)

@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import fields, is_dataclass
+from dataclasses import is_dataclass
 from typing import Any
 
 import numpy as np
@@ -43,8 +43,9 @@ def _describe(item: Any, arrays: list[bytes]) -> Any:
         arrays.append(item.astype("<f8", copy=False).tobytes())
         return {"array": item.shape}
     if is_dataclass(item):
+        # Not `fields`, which finds none once Spark 3.5 has pickled the class by value.
         values = {
-            field.name: _describe(getattr(item, field.name), arrays) for field in fields(item)
+            name: _describe(getattr(item, name), arrays) for name in item.__dataclass_fields__
         }
         return {type(item).__name__: values}
     if isinstance(item, dict):

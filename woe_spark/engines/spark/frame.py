@@ -14,7 +14,7 @@ from woe_spark.bins.values import Kind, family
 from woe_spark.bins.variable import Variable
 from woe_spark.counting.scan import Results, Scan
 from woe_spark.engines.spark import runner, tasks
-from woe_spark.engines.spark.session import input_errors, reads_columns_apart, task_count
+from woe_spark.engines.spark.session import checked, input_errors, reads_columns_apart, task_count
 from woe_spark.engines.spark.transform import transform
 from woe_spark.errors import InputError
 from woe_spark.reading.batches import Stacked
@@ -83,9 +83,7 @@ def filtered(frame: Any, where: str | None) -> Any:
     if not where:
         return frame
     with input_errors(f"apply where {where!r}"):
-        frame = frame.where(where)
-        frame.schema  # noqa: B018 - Connect checks a plan only when it is asked about it
-    return frame
+        return checked(frame.where(where))
 
 
 def kind_of_spark_type(data_type: types.DataType) -> Kind:

@@ -10,7 +10,7 @@ from woe_spark.engines.spark.csv import CsvSource
 from woe_spark.engines.spark.frame import FrameSource, filtered
 from woe_spark.engines.spark.listing import is_parquet, list_files, table_log
 from woe_spark.engines.spark.parquet import ParquetSource
-from woe_spark.engines.spark.session import input_errors
+from woe_spark.engines.spark.session import checked, input_errors
 from woe_spark.errors import InputError, cause_of
 
 
@@ -40,9 +40,7 @@ def _read_delta(spark: Any, path: str, table_format: str, root: str) -> Any:
     advice = "read it with --table, or pass its DataFrame"
     if table_format == "Delta":
         try:
-            frame = spark.read.format("delta").load(path)
-            frame.schema  # noqa: B018 - Connect checks a plan only when it is asked about it
-            return frame
+            return checked(spark.read.format("delta").load(path))
         except Exception as error:
             advice = f"give its root folder to a Spark that has Delta Lake ({cause_of(error)})"
     raise InputError(

@@ -2,6 +2,7 @@
 
 import logging
 import math
+import re
 from functools import reduce
 from typing import Any
 
@@ -16,7 +17,7 @@ from woe_spark.engines.spark.frame import (
     kind_of_spark_type,
 )
 from woe_spark.engines.spark.listing import Listing, literal_path
-from woe_spark.engines.spark.session import task_count
+from woe_spark.engines.spark.session import checked, task_count
 from woe_spark.engines.spark.tasks import ParquetWork
 from woe_spark.errors import InputError
 from woe_spark.limits import MAX_SCHEMAS
@@ -82,26 +83,27 @@ def _read_parts(spark: Any, listing: Listing) -> list[Any]:
         files = pending.pop()
         if frame := _merged(spark, list(map(literal_path, files)), listing.base):
             parts.append(frame)
-        elif len(files) == 1 or len(parts) + len(pending) > MAX_SCHEMAS:
+        elif len(parts) + len(pending) > MAX_SCHEMAS:
             raise InputError(
                 f"the files of {listing.path} change type in over {MAX_SCHEMAS} places; "
                 "rewrite them with one schema"
             )
-        else:
+        elif len(files) > 1:
             pending += [files[: len(files) // 2], files[len(files) // 2 :]]
+    if not parts:
+        raise InputError(f"{listing.path} has no rows: its files are empty")
     return parts
 
 
 def _merged(spark: Any, paths: list[str], base: str | None) -> Any:
     reader = spark.read.option("mergeSchema", True)
     try:
-        frame = (reader.option("basePath", base) if base else reader).parquet(*paths)
-        frame.schema  # noqa: B018 - Connect checks a plan only when it is asked about it
+        return checked((reader.option("basePath", base) if base else reader).parquet(*paths))
     except Exception as error:
-        if "CANNOT_MERGE" not in str(error):
+        # Spark 3.5 cannot merge in a file of no bytes, though it would skip it when reading.
+        if not re.search("CANNOT_MERGE|length is too low: 0", str(error)):
             raise
         return None
-    return frame
 
 
 def _union(parts: list[Any]) -> Any:

@@ -57,6 +57,12 @@ def is_classic(spark: Any) -> bool:
     return not type(spark).__module__.startswith("pyspark.sql.connect")
 
 
+def checked(frame: Any) -> Any:
+    """The frame, once its plan is known to be valid. Connect checks only when it is asked."""
+    frame.isStreaming  # noqa: B018
+    return frame
+
+
 def is_local(spark: Any) -> bool:
     return is_classic(spark) and spark.sparkContext.master.startswith("local")
 
