@@ -35,11 +35,13 @@ Measure = Callable[[str, Callable[[], object]], None]
 def run() -> None:
     results = Results("features")
 
-    def measure(job: str, work: Callable[[], object]) -> None:
-        results.add(job, seconds=best(work, 2))
+    def measure(job: str, work: Callable[[], object], runs: int = 2) -> None:
+        results.add(job, seconds=best(work, runs))
 
     with tempfile.TemporaryDirectory() as scratch:
-        for part in (_commands, _in_process, _wide, _on_spark):
+        # Each command starts its own JVM, so a second run would be no warmer.
+        _commands(partial(measure, runs=1), Path(scratch))
+        for part in (_in_process, _wide, _on_spark):
             part(measure, Path(scratch))
 
 

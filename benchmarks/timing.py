@@ -35,5 +35,5 @@ class Results:
     def add(self, job: str, **figures: Any) -> None:
         self.rows.append({"job": job, **figures})
         shown = (f"{k} {v:.3f}" if isinstance(v, float) else f"{k} {v}" for k, v in figures.items())
-        print(f"{job:<52}{'   '.join(shown)}", flush=True)
+        print(f"{job:<54} {'   '.join(shown)}", flush=True)
         self._file.write_text(json.dumps(self.rows, indent=1))

@@ -58,9 +58,11 @@ class Counts:
         refuse([f"these counts do not add up: {problem}" for problem in problems])
         rows = left.rows + right.rows
         left.target.check(rows.labels)
-        return replace(
-            left, rows=rows, variables=variables, source=f"{self.source} + {other.source}"
-        )
+        source, options = f"{self.source} + {other.source}", left.options
+        if options.get("where") != right.options.get("where"):
+            source = " + ".join(part._filtered_source() for part in (self, other))
+            options = {key: value for key, value in options.items() if key != "where"}
+        return replace(left, rows=rows, variables=variables, options=options, source=source)
 
     def __radd__(self, other: int) -> "Counts":
         return self if other == 0 else NotImplemented
@@ -111,6 +113,10 @@ class Counts:
             raise
         except (pa.ArrowException, OSError, ValueError, KeyError, TypeError) as error:
             raise InputError(f"{name} is damaged: {error}") from None
+
+    def _filtered_source(self) -> str:
+        where = self.options.get("where")
+        return f"{self.source} where {where}" if where else self.source
 
     def _differences(self, other: "Counts") -> list[str]:
         mine, theirs = self.target, other.target

@@ -109,8 +109,9 @@ def test_a_value_that_does_not_fit_keeps_the_earlier_output(spark, cli, model, t
     assert not list(tmp_path.glob(".*"))
 
 
-def test_an_empty_batch_gives_an_empty_data_set(spark, cli, model, tmp_path):
-    cli("transform --input @/loans --model @/model --output @/scored --where age<0")
+@pytest.mark.parametrize("where", ["age<0", "1=0"])
+def test_an_empty_batch_gives_an_empty_data_set(spark, cli, model, tmp_path, where):
+    cli(f"transform --input @/loans --model @/model --output @/scored --where {where}")
     assert pd.read_parquet(tmp_path / "scored")["age_woe"].tolist() == []
 
 

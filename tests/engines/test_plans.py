@@ -74,3 +74,10 @@ def test_a_wide_scan_is_split_by_columns_only_where_that_is_safe(spark, tmp_path
     assert not reads_columns_apart(rows.where("rand() > 0.5"))
     assert not reads_columns_apart(rows.repartition(2))
     assert as_csv(ws.fit(rows, "y", where="x0 > 0")) == as_csv(ws.fit(frame.query("x0 > 0"), "y"))
+
+
+def test_a_sum_of_filtered_counts_records_each_filter(spark):
+    rows = spark.range(100).selectExpr("id AS x", "id % 2 AS y")
+    model = ws.fit(ws.count(rows, "y", where="x < 9") + ws.count(rows, "y", where="x > 90"))
+    assert model.source == "Spark DataFrame where x < 9 + Spark DataFrame where x > 90"
+    assert "where" not in model.fitted.options

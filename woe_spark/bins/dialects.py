@@ -7,8 +7,6 @@ from decimal import Decimal
 from woe_spark.bins.values import NUMBER_PATTERN, Value
 from woe_spark.errors import InputError
 
-FEW_KEYS = 32
-
 
 class Dialect:
     """Standard SQL, as DuckDB has it. In all four engines NaN is null or above infinity."""
@@ -62,6 +60,7 @@ class Dialect:
 
 class Spark(Dialect):
     text_type = "STRING"
+    most_map_keys = 32
 
     def name(self, name: str) -> str:
         # Spark replaces ${...} even between backticks: let it remove one that splits ours.
@@ -84,7 +83,7 @@ class Spark(Dialect):
 
     def lookup(self, value: str, results: Mapping[Value, Value], otherwise: str, gap: str) -> str:
         # A map is searched from its start, but in far less generated code than a short IN list.
-        if not 0 < len(results) <= FEW_KEYS:
+        if not 0 < len(results) <= self.most_map_keys:
             return super().lookup(value, results, otherwise, gap)
         return f"ELSE coalesce(try_element_at({self.table_of(results)}, {value}), {otherwise})"
 

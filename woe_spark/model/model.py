@@ -18,6 +18,7 @@ from woe_spark.config.parsing import parse
 from woe_spark.counts import Counts
 from woe_spark.errors import InputError, refuse, unknown
 from woe_spark.evaluation import Evaluation
+from woe_spark.evaluation.counted import Counted
 from woe_spark.limits import LEAST_MONITORED_ROWS
 from woe_spark.model import revising
 from woe_spark.model.evidence import Evidence, digest
@@ -143,7 +144,8 @@ class Model:
         for name in filter(None, [by, weight, target and target.column]):
             if source.kind(name) == "other":
                 raise InputError(f"column {name!r} is of a nested type")
-        return Evaluation(source, fitted.variables, target, weight, by, fitted.sign, self._content)
+        counted = Counted(source, fitted.variables, target, weight, by)
+        return Evaluation(counted, fitted.sign, self._content)
 
     def open(self, data: Any, also: Collection[str], spark: Any = None, **reading: Any) -> Any:
         """`data` as a source that has the model's variables, and the columns in `also`."""

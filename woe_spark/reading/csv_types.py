@@ -87,10 +87,9 @@ class Profile:
             _castable(texts.drop_null()) if self.numbers else (texts.drop_null(), False)
         )
         cells = cells if castable else _without_words(cells)
-        misfits = {} if len(cells) == len(texts) - texts.null_count else {"boolean": ""}
         if not len(cells):
-            return self + Profile(misfits)
-        data = raw_bytes(cells)
+            return self
+        data, misfits = raw_bytes(cells), {}
         known = {"."} if castable else set()
         if castable and not data.translate(None, b"0123456789-") and _longest(cells) <= 18:
             known |= {"integer", ","} if b"-" in data else {"integer", ",", "digits"}

@@ -7,7 +7,7 @@ compile it; with thousands of methods, it never gets round to them. Either way t
 from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
-from woe_spark.bins.dialects import FEW_KEYS, SPARK, Spark
+from woe_spark.bins.dialects import SPARK, Spark
 from woe_spark.bins.sql import expression
 from woe_spark.bins.values import Kind, Value, family
 from woe_spark.bins.variable import Variable
@@ -73,6 +73,8 @@ def _unfused(sql: str, case: Case) -> str:
 class _Template(Spark):
     """Writes a variable's CASE on `x`, with a hole for each constant, and keeps the constants."""
 
+    most_map_keys = 128  # a longer search still costs less than code outside a loop
+
     def __init__(self) -> None:
         self.constants: list[str] = []
 
@@ -100,7 +102,12 @@ def _loops(cases: Sequence[Case]) -> list[tuple[list[int], str]]:
         # Text that must be parsed or refused has its column's name in it, for the error.
         is_plain = kind and family(kind) == family(variable.source) and variable.unseen != "error"
         parsed = variable.type == "number" and kind == "text"
-        if kind and is_plain and not parsed and len(variable.slots.of_value) <= FEW_KEYS:
+        if (
+            kind
+            and is_plain
+            and not parsed
+            and len(variable.slots.of_value) <= _Template.most_map_keys
+        ):
             template = _Template()
             body = expression(variable, outputs, template, kind)
             alike.setdefault((body, family(kind)), {})[place] = template.constants

@@ -25,7 +25,7 @@ def transform(
     keep: list[str] | None,
     watch: Callable[[Any], Any] = lambda frame: frame,
 ) -> Any:
-    """`watch` gets the rows late, when the input columns of a wide table can be dropped after it."""
+    """`watch` sees the rows after any loops, so a wide table's input is carried no further."""
     names = output_names(variables, encode, frame.columns if keep is None else keep)
     _refuse_misfits(frame, variables, kinds)
     cases = [_case(variable, variable.outputs(encode), kinds) for variable in variables]
