@@ -95,7 +95,7 @@ def test_a_model_can_be_pickled(saved):
 
 
 def test_format_version_1_opens_whole():
-    folder = ROOT / "tests/model/version_1"
+    folder = ROOT / "tests/formats/version_1/adjusted"
     model, expected = ws.load(folder), pd.read_csv(folder / "bins.csv")
     pd.testing.assert_frame_equal(model.table(), expected, rtol=1e-12)
     assert model.adjustments[0]["reason"] == "policy"
