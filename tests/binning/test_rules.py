@@ -3,7 +3,7 @@ from itertools import combinations, pairwise
 import numpy as np
 import pandas as pd
 import pytest
-from hypothesis import assume, given
+from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 
 import woe_spark as ws
@@ -37,6 +37,8 @@ def follows(rates, trend):
     ]
 
 
+# Enough for each pair of values of the thirteen options to meet many times over.
+@settings(max_examples=max(1200, settings().max_examples))
 @given(
     samples(),
     st.fixed_dictionaries(

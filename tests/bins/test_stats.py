@@ -24,10 +24,12 @@ def test_the_summary_agrees_with_scipy_and_scikit_learn(loans):
 
 
 @pytest.mark.parametrize("freedom", [1, 2, 5, 40, 3001])
-@pytest.mark.parametrize("statistic", [0.01, 3.841, 55, 2900])
-def test_the_chi_square_tail(statistic, freedom):
+@pytest.mark.parametrize("tail", [0.999, 0.05, 1e-13, 1e-250])
+def test_the_chi_square_tail(tail, freedom):
+    statistic = scipy_stats.chi2.isf(tail, freedom)
+    assert chi_square_tail(statistic, freedom) > 0
     assert chi_square_tail(statistic, freedom) == pytest.approx(
-        scipy_stats.chi2.sf(statistic, freedom)
+        scipy_stats.chi2.sf(statistic, freedom), rel=1e-9, abs=0
     )
 
 

@@ -73,19 +73,14 @@ def test_the_demo_runs_once_installed(dist, tmp_path, source):
     assert shown in done.stdout
 
 
-@pytest.mark.parametrize(
-    ("file", "flags"),
-    [
-        ("german.csv", ["--target", "class", "--bad", "2"]),
-        ("taiwan.csv", ["--target", "target", "--exclude", "ID"]),
-    ],
-)
-def test_spark_submit_fits_and_transforms(dist, tmp_path, reference, public, file, flags):
+@pytest.mark.parametrize("origin", ["checkout", "zip"])
+def test_spark_submit_fits_and_transforms(dist, tmp_path, loans, origin):
     python = environment_without_woe_spark(tmp_path / "env") / "python"
-    # One runs from the checkout and the other from the zip.
     jobs, shipping = (
-        (ROOT, []) if file == "german.csv" else (dist, ["--py-files", dist / "woe_spark.zip"])
+        (ROOT, []) if origin == "checkout" else (dist, ["--py-files", dist / "woe_spark.zip"])
     )
+    file = tmp_path / "loans.csv"
+    loans.drop(columns="applied").to_csv(file, index=False)
 
     def submit(job, *arguments):
         command = [
@@ -96,14 +91,12 @@ def test_spark_submit_fits_and_transforms(dist, tmp_path, reference, public, fil
             jobs / f"jobs/{job}.py",
         ]
         paths = {"PYSPARK_PYTHON": str(python), "PATH": f"{PROGRAMS}:{os.environ['PATH']}"}
-        return run(
-            *command, "--input", reference / "data" / file, *arguments, cwd=tmp_path, **paths
-        )
+        return run(*command, "--input", file, *arguments, cwd=tmp_path, **paths)
 
-    submit("fit", *flags, "--output", "model")
+    submit("fit", "--target", "default", "--output", "model")
     submit("transform", "--model", "model", "--output", "scored")
-    frame, labels = public(file)
+    frame = pd.read_csv(file)
     model = ws.load(tmp_path / "model")
-    assert as_csv(model) == as_csv(ws.fit(frame, **labels))
+    assert as_csv(model) == as_csv(ws.fit(frame, "default"))
     pd.testing.assert_frame_equal(pd.read_parquet(tmp_path / "scored"), model.transform(frame))
     assert json.loads((tmp_path / "scored/_run.json").read_text())["model_hash"] == model.hash
