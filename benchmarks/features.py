@@ -99,9 +99,9 @@ def _wide(measure: Measure, scratch: Path) -> None:
     for name, options in METHODS.items():
         if name not in ("width", "classic", "weights"):
             measure(f"fit from counts, {name}, 1,000", partial(ws.fit, counts, **options))
-    model = ws.fit(counts)
+    model, more = ws.fit(counts), ws.count(frame[1:], **LABEL)
     evaluation = model.evaluate(frame, by="month")
-    measure("add two counts, 1,000", lambda: counts + counts)
+    measure("add two counts, 1,000", lambda: counts + more)
     measure("adjust, 1,000", lambda: model.adjust("x1", cuts=[25, 40]))
     measure("save, 1,000", lambda: model.save(scratch / "wide", overwrite=True))
     measure("load, 1,000", lambda: ws.load(scratch / "wide"))

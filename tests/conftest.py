@@ -7,6 +7,8 @@ import pandas as pd
 import pytest
 from hypothesis import HealthCheck, settings
 
+from tests.sql_engines import engine, postgres  # noqa: F401
+from woe_spark.cli import main
 from woe_spark.cli.demo import make_loans
 
 settings.register_profile(
@@ -107,3 +109,17 @@ def public(reference):
 @pytest.fixture(scope="session")
 def loans():
     return make_loans(12_000, seed=1).drop(columns="id")
+
+
+@pytest.fixture
+def cli(tmp_path, capsys):
+    """Runs a command line, in which @ stands for the test's folder."""
+
+    def run(line, *more, code=0):
+        found = main([word.replace("@", str(tmp_path)) for word in line.split()] + list(more))
+        out, err = capsys.readouterr()
+        assert found == code, err
+        assert "Traceback" not in err
+        return out + err
+
+    return run

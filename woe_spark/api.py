@@ -2,21 +2,22 @@
 
 import logging
 import warnings
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from typing import Any
 
-from woe_spark.config.options import Options, given
+from woe_spark.config.options import Options, ReadOptions, given
 from woe_spark.config.parsing import parse_options
+from woe_spark.config.resolve import unhonoured_general
 from woe_spark.counts import COUNTS_FILE, Counts
-from woe_spark.errors import InputError
+from woe_spark.errors import InputError, sample_of
 from woe_spark.fitting.bins import bin_counts, options_for_counts
-from woe_spark.fitting.scans import count_source
-from woe_spark.model.evidence import Evidence
+from woe_spark.fitting.scans import count_source, with_hints
+from woe_spark.model.evidence import STEPS_FILE, Evidence
 from woe_spark.model.fitted import Fitted
 from woe_spark.model.model import MODEL_FILE, Model
-from woe_spark.sources import PathLike, locate, open_source
-from woe_spark.storage.location import Location
-from woe_spark.storage.output import last_whole, read_record
+from woe_spark.reading.expected import Expected
+from woe_spark.sources import PathLike, csv_only, locate, open_source, warn_of_unused
+from woe_spark.storage.reading import read_saved
 
 log = logging.getLogger("woe_spark")
 
@@ -34,25 +35,28 @@ def fit(data: Any, target: str | None = None, *, spark: Any = None, **options: A
     """
     values = {"target": target, **options}
     if isinstance(data, Counts):
-        return build_model(data, options_for_counts(data, values))
+        settings = options_for_counts(data, values)
+        warn_of_unused(
+            [key for key in ReadOptions.model_fields if key in options and key != "where"], "counts"
+        )
+        return build_model(data, settings, options)
     source, settings = open_checked(data, spark, values)
-    return build_model(count_source(source, settings), settings)
+    return build_model(count_source(source, settings), settings, options)
 
 
 def load(folder: PathLike) -> Model:
     """Open a saved model: its folder, or `model.json` alone."""
-    file = _saved_file(folder, MODEL_FILE)
-    fitted = Fitted.from_json(file.read(), str(file))
-    record = read_record(file.parent) or {}
-    if record.get("model_hash") != fitted.hash or "sha256" not in record:
-        return Model(fitted, Evidence(), str(file))
-    return Model(fitted, Evidence(folder=file.parent, digests=record["sha256"]), record["source"])
+    saved = read_saved(locate(folder), MODEL_FILE, [COUNTS_FILE, STEPS_FILE])
+    fitted = Fitted.from_json(saved.content, saved.file)
+    if saved.record.get("model_hash") != fitted.hash or "sha256" not in saved.record:
+        return Model(fitted, Evidence(), saved.file)
+    return Model(fitted, Evidence(saved=saved._replace(content=b"")), saved.record["source"])
 
 
 def load_counts(folder: PathLike) -> Counts:
     """Open the counts in a folder written by `Counts.save`, `Model.save` or the fit job."""
-    file = _saved_file(folder, COUNTS_FILE)
-    return Counts.from_bytes(file.read(), str(file))
+    saved = read_saved(locate(folder), COUNTS_FILE)
+    return Counts.from_bytes(saved.content, saved.file)
 
 
 def open_checked(data: Any, spark: Any, values: Mapping[str, Any]) -> tuple[Any, Options]:
@@ -65,24 +69,29 @@ def open_checked(data: Any, spark: Any, values: Mapping[str, Any]) -> tuple[Any,
     named = [
         options.target,
         options.weight,
+        options.frequency,
         *(options.columns or []),
         *options.exclude,
         *options.variables,
     ]
-    source = open_source(data, spark, options, [name for name in named if name])
-    return source, options if is_frame else parse_options(values, set(source.names))
+    source = open_source(data, spark, options, Expected(tuple(filter(None, named))))
+    warn_of_unused(csv_only(options, source), source.name)
+    options = options if is_frame else parse_options(values, set(source.names))
+    return source, with_hints(source, options)
 
 
-def build_model(counts: Counts, options: Options) -> Model:
+def build_model(counts: Counts, options: Options, asked: Collection[str]) -> Model:
+    """`asked` are the options that the caller gave, as opposed to those inherited from counts."""
     binned, rows = bin_counts(counts, options), counts.row_summary()
-    for name, reason in binned.skipped.items():
-        warnings.warn(f"skipped {name!r}: {reason}", stacklevel=3)
-    for key, why in (
-        ("no_label", "with no label"),
-        ("other_label", "that are neither good nor bad"),
-    ):
-        if rows[key]:
-            log.warning("left out %s rows %s", f"{rows[key]:,}", why)
+    binned.warn(stacklevel=3)
+    for key in unhonoured_general(given(options), binned.honoured):
+        if key in asked:
+            warnings.warn(f"no variable can honour {key}, so it has no effect", stacklevel=3)
+    if rows["no_label"]:
+        log.warning("left out %s rows with no label", f"{rows['no_label']:,}")
+    if left_out := counts.target.left_out(counts.rows.labels):
+        count, labels = f"{rows['other_label']:,}", sample_of(left_out)
+        log.warning("left out %s rows that are neither good nor bad: %s", count, labels)
     settings = {
         key: value
         for key, value in sorted(given(options).items())
@@ -99,13 +108,3 @@ def build_model(counts: Counts, options: Options) -> Model:
         skipped=binned.skipped,
     )
     return Model(fitted, Evidence(counts, binned.traces), counts.source)
-
-
-def _saved_file(path: PathLike, name: str) -> Location:
-    place = last_whole(locate(path))
-    file = place if place.exists() and place.names() is None else place / name
-    if not file.exists():
-        raise InputError(
-            f"there is no {name} in {place}" if place.exists() else f"{place} does not exist"
-        )
-    return file

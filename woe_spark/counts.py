@@ -1,35 +1,40 @@
 """The result of the scan: small, addable, and enough to bin again without the rows."""
 
-import json
-from collections.abc import Mapping
+import hashlib
+import warnings
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any
 
 import numpy as np
-import pyarrow as pa
-import pyarrow.parquet as pq
 
+from woe_spark.binning.screening import skip_reason
 from woe_spark.bins.values import Floats
-from woe_spark.counting.packing import pack, rows_of, unpack
+from woe_spark.config.inheriting import shared
+from woe_spark.config.resolve import implied_type
+from woe_spark.counting.categories import CategoryCounts, Skipped
+from woe_spark.counting.numbers import NumberCounts
 from woe_spark.counting.target import RowCounts, Target
 from woe_spark.counting.variable import VariableCounts, add_variables
 from woe_spark.errors import InputError, listing, refuse
+from woe_spark.formats import counts as saved
+from woe_spark.formats.model import read_target, write_target
+from woe_spark.formats.versions import reading
 from woe_spark.limits import MAX_CLASSES
 from woe_spark.sources import PathLike, locate
-from woe_spark.storage.formats import check_version
 from woe_spark.storage.output import Output
 from woe_spark.storage.record import new_record
 
 COUNTS_FILE = "counts.parquet"
-COUNTS_VERSION = 1
-_VARIABLES_PER_GROUP = 128
 
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Counts:
     """Class counts of every variable. Add them with `+`, and bin them with `ws.fit`.
 
-    `options` are the ones that shaped the counting, and that a fit from these counts starts from.
+    `options` are those of the count, and the defaults of a fit from it. `parts` has a fingerprint
+    of each count that was added up to give this one.
     """
 
     target: Target
@@ -39,6 +44,7 @@ class Counts:
     columns: tuple[str, ...]
     options: dict[str, Any]
     source: str
+    parts: tuple[str, ...] = ()
 
     def __repr__(self) -> str:
         size = f"{len(self.variables):,} variables, {self.row_summary()['used']:,} rows"
@@ -56,13 +62,26 @@ class Counts:
             except InputError as difference:
                 problems.append(f"variable {name!r} has {difference}")
         refuse([f"these counts do not add up: {problem}" for problem in problems])
+        if set(self._fingerprints) & set(other._fingerprints):
+            raise InputError(
+                f"the counts of {self.source} and of {other.source} hold the same rows, "
+                "which would be counted twice"
+            )
         rows = left.rows + right.rows
         left.target.check(rows.labels)
-        source, options = f"{self.source} + {other.source}", left.options
-        if options.get("where") != right.options.get("where"):
+        source = f"{self.source} + {other.source}"
+        if left.options.get("where") != right.options.get("where"):
             source = " + ".join(part._filtered_source() for part in (self, other))
-            options = {key: value for key, value in options.items() if key != "where"}
-        return replace(left, rows=rows, variables=variables, options=options, source=source)
+        options, disputed = shared(left.options, right.options)
+        if disputed:
+            warnings.warn(
+                f"these counts differ in {listing(disputed)}, so a fit of their sum inherits neither",
+                stacklevel=2,
+            )
+        parts = self._fingerprints + other._fingerprints
+        return replace(
+            left, rows=rows, variables=variables, options=options, source=source, parts=parts
+        )
 
     def __radd__(self, other: int) -> "Counts":
         return self if other == 0 else NotImplemented
@@ -73,46 +92,57 @@ class Counts:
     def save(self, folder: PathLike, overwrite: bool = False) -> None:
         """Write a folder that `ws.load_counts` and `--counts` read."""
         record = new_record("count") | {"source": self.source, "rows": self.row_summary()}
-        with Output(locate(folder), overwrite).staged(record) as staging:
+        with Output(locate(folder), "count", overwrite).staged(record) as staging:
             (staging / COUNTS_FILE).write(self.to_bytes())
 
-    def to_bytes(self) -> bytes:
-        """Parquet: a row that describes the counts, then a row for each variable."""
-        head = (
-            self.target,
-            self.weight,
-            self.rows,
-            tuple(self.variables),
-            self.columns,
-            self.options,
-            self.source,
-        )
-        items = list(enumerate([head, *self.variables.values()]))
-        stamp = {"woe_spark": json.dumps({"format": "counts", "format_version": COUNTS_VERSION})}
-        sink, schema = pa.BufferOutputStream(), pack({}).schema.with_metadata(stamp)
-        settings = {"use_dictionary": False, "write_statistics": False, "write_page_checksum": True}
-        with pq.ParquetWriter(sink, schema, compression="zstd", **settings) as writer:
-            for start in range(0, len(items), _VARIABLES_PER_GROUP):
-                writer.write_batch(pack(dict(items[start : start + _VARIABLES_PER_GROUP])))
-        return sink.getvalue().to_pybytes()
+    def to_bytes(self, binned: Collection[str] = ()) -> bytes:
+        """No value of a skipped column is kept, unless it was `binned` all the same."""
+        variables, own = dict(self.variables), self.options.get("variables", {})
+        for name, counts in variables.items():
+            is_typed = name in binned or bool(implied_type(own.get(name, {})))
+            if counts.first and (reason := skip_reason(counts, is_typed, self.target.n_classes)):
+                variables[name] = VariableCounts(counts.kind, Skipped(reason))
+        header = {
+            "target": write_target(self.target),
+            "weight": self.weight,
+            "read": self.rows.read,
+            "labels": self.rows.labels,
+            "totals": self.rows.totals.tolist(),
+            "columns": self.columns,
+            "options": self.options,
+            "source": self.source,
+            "parts": self._fingerprints,
+        }
+        return saved.dumps(header, variables)
 
     @classmethod
     def from_bytes(cls, content: bytes, name: str) -> "Counts":
-        try:
-            file = pq.ParquetFile(pa.BufferReader(content), page_checksum_verification=True)
-            check_version(
-                json.loads(file.metadata.metadata[b"woe_spark"]), "counts", COUNTS_VERSION, name
+        with reading(name):
+            header, variables = saved.loads(content, name)
+            return cls(
+                target=read_target(header["target"]),
+                weight=header["weight"],
+                rows=RowCounts(header["read"], header["labels"], np.array(header["totals"])),
+                variables=variables,
+                columns=tuple(header["columns"]),
+                options=header["options"],
+                source=header["source"],
+                parts=tuple(header["parts"]),
             )
-            rows = (
-                row for batch in file.iter_batches(_VARIABLES_PER_GROUP) for row in rows_of(batch)
-            )
-            head, *variables = (item for _, item in unpack(rows, VariableCounts))
-            target, weight, row_counts, names, *rest = head
-            return cls(target, weight, row_counts, dict(zip(names, variables, strict=True)), *rest)
-        except InputError:
-            raise
-        except (pa.ArrowException, OSError, ValueError, KeyError, TypeError) as error:
-            raise InputError(f"{name} is damaged: {error}") from None
+
+    @cached_property
+    def _fingerprints(self) -> tuple[str, ...]:
+        """The same rows give the same one, from any path. Sums of weights might not, so are left out."""
+        if self.parts:
+            return self.parts
+        found, n_classes = hashlib.sha256(repr(self.rows.labels).encode()), self.target.n_classes
+        for _, counts in sorted(self.variables.items()):
+            if isinstance(first := counts.first, NumberCounts):
+                found.update(first.cells.high.tobytes() + first.cells.counts[:n_classes].tobytes())
+                found.update(first.apart[:n_classes].tobytes())
+            elif isinstance(first, CategoryCounts):
+                found.update(repr(first.categories).encode() + first.counts[:n_classes].tobytes())
+        return (found.hexdigest()[:32],)
 
     def _filtered_source(self) -> str:
         where = self.options.get("where")
@@ -123,6 +153,7 @@ class Counts:
         settings: dict[str, tuple[Any, Any]] = {
             "target": (mine.column, theirs.column),
             "weight": (self.weight, other.weight),
+            "frequency": (self.options.get("frequency"), other.options.get("frequency")),
             "multiclass": (bool(mine.classes), bool(theirs.classes)),
         }
         labels = [*self.rows.labels, *other.rows.labels]

@@ -4,6 +4,8 @@ import re
 from collections.abc import Collection, Iterable
 from difflib import get_close_matches
 
+SHOWN_LETTERS = 16
+
 
 class InputError(ValueError):
     """Bad settings or input. The message names the cause."""
@@ -37,6 +39,16 @@ def listing(items: Iterable[object], most: int = 10) -> str:
     every = list(items)
     shown = ", ".join(repr(item) for item in every[:most])
     return shown + (f" and {len(every) - most:,} more" if len(every) > most else "")
+
+
+def sample_of(values: Iterable[object]) -> str:
+    """A glimpse of values from the rows. Logs are read more widely than the rows are."""
+
+    def cut(value: object) -> object:
+        is_long = isinstance(value, str) and len(value) > SHOWN_LETTERS
+        return f"{str(value)[: SHOWN_LETTERS - 1]}\u2026" if is_long else value
+
+    return listing(map(cut, values), 3)
 
 
 def cause_of(error: BaseException) -> str:

@@ -3,19 +3,22 @@
 import os
 import re
 import sys
-from collections.abc import Collection, Mapping
+import warnings
+from collections.abc import Collection
 from dataclasses import dataclass
 from typing import Any
 
 import pandas as pd
+from pydantic import BaseModel
 
-from woe_spark.bins.values import Kind
 from woe_spark.config.options import ReadOptions
 from woe_spark.engines.pandas import PandasSource
 from woe_spark.errors import InputError, refuse, unknown
+from woe_spark.reading.expected import Expected
 from woe_spark.storage.location import ArrowLocation, Location
 
 PathLike = str | os.PathLike[str]
+_CSV_OPTIONS: tuple[str, ...] = ("sep", "header", "escape")
 
 
 @dataclass(frozen=True)
@@ -29,17 +32,12 @@ def open_source(
     data: Any,
     spark: Any,
     options: ReadOptions,
-    required: Collection[str],
-    wanted: Mapping[str, Kind] | None = None,
+    expected: Expected,
 ) -> Any:
-    """`required` and `wanted` guide the reading of CSV: columns to expect, and their types."""
-    # Already open. Asked of the class, because a Connect frame answers to any attribute.
-    if hasattr(type(data), "scan") and hasattr(type(data), "kind"):
-        return data
     if isinstance(data, pd.DataFrame):
         if options.where:
             raise InputError("where is Spark SQL; filter a pandas DataFrame before passing it")
-        return PandasSource(data)
+        return PandasSource(data, options.encoding)
     if not isinstance(data, str | os.PathLike | Table) and not hasattr(data, "mapInArrow"):
         raise InputError(
             f"data should be a Spark DataFrame, a pandas DataFrame or a path, not {type(data).__name__}"
@@ -51,7 +49,18 @@ def open_source(
     if not isinstance(data, str | os.PathLike):
         return frame.FrameSource(frame.filtered(data, options.where))
     path = os.path.expanduser(data)  # noqa: PTH111 - a Path would fold the slashes of a URI
-    return opening.open_path(session.get_session(spark), path, options, required, wanted or {})
+    return opening.open_path(session.get_session(spark), path, options, expected)
+
+
+def csv_only(options: BaseModel, source: Any) -> list[str]:
+    """The options that were given for reading CSV, if the source is not that."""
+    given = [key for key in _CSV_OPTIONS if key in options.model_fields_set]
+    return [] if source.is_csv else given
+
+
+def warn_of_unused(options: Collection[str], source: str) -> None:
+    if options:
+        warnings.warn(f"{', '.join(options)} has no effect on {source}", stacklevel=4)
 
 
 def require_columns(names: Collection[str], required: Collection[str]) -> None:

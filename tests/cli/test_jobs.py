@@ -10,23 +10,8 @@ import pytest
 
 import woe_spark as ws
 from tests.helpers import LOANS, as_csv, fit_one, write_parquet
-from woe_spark.cli import main
 
 FIT = "--target default --exclude applied --special -1"
-
-
-@pytest.fixture
-def cli(tmp_path, capsys):
-    """Runs a command line, in which @ stands for the test's folder."""
-
-    def run(line, *more, code=0):
-        found = main([word.replace("@", str(tmp_path)) for word in line.split()] + list(more))
-        out, err = capsys.readouterr()
-        assert found == code, err
-        assert "Traceback" not in err
-        return out + err
-
-    return run
 
 
 @pytest.fixture
@@ -65,12 +50,12 @@ def test_fit_transform_and_evaluate(spark, cli, model, tmp_path, loans):
     )
     assert record(tmp_path / "scored/_run.json")["rows"]["read"] == len(loans)
 
-    cli("evaluate --input @/loans --model @/fitted --output @/checked --by applied")
+    cli("evaluate --input @/loans --model @/fitted --output @/checked --by applied --max-psi 1")
     assert len(pd.read_csv(tmp_path / "checked/bins.csv")) == 24 * len(model.table())
 
 
 @pytest.mark.portable
-def test_a_passed_limit_exits_3_and_still_writes(spark, cli, model, tmp_path, loans):
+def test_a_breach_exits_3_and_still_writes(spark, cli, model, tmp_path, loans):
     write_parquet(
         loans.assign(purpose=loans["purpose"].replace("holiday", "trip"), age=None).astype(
             {"age": float}
@@ -126,7 +111,7 @@ def test_a_catalog_table_with_where(spark, cli, model, tmp_path, loans):
             == (model.transform(loans)["age_woe"] > 0).sum()
         )
         assert "overlaps" in cli(
-            "fit --table scored --target default --output @/scored --overwrite", code=2
+            "transform --table scored --model @/fitted --output @/scored --overwrite", code=2
         )
     finally:
         spark.sql("DROP TABLE scored")

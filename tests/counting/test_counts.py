@@ -3,7 +3,7 @@ import pandas as pd
 import pytest
 
 import woe_spark as ws
-from tests.helpers import LOANS, as_csv, cuts, fit_one, regular
+from tests.helpers import LOANS, as_csv, cuts, fit_one, regular, write_parquet
 from woe_spark.engines import pandas as engine
 
 
@@ -165,3 +165,85 @@ def test_rows_that_change_between_scans_are_refused(monkeypatch):
     monkeypatch.setattr(engine.PandasSource, "scan", drifting)
     with pytest.raises(ws.InputError, match="changed between two scans"):
         ws.fit(shapes(), "y", classic=True)
+
+
+@pytest.mark.parametrize(("column", "options"), [("normal", {"classic": True}), ("stamps", {})])
+def test_a_column_rewritten_within_its_extremes_is_refused(monkeypatch, column, options):
+    frame, scan = shapes()[[column, "y"]], engine.PandasSource.scan
+
+    def rewriting(self, plan):
+        results = scan(self, plan)
+        values = self._columns[column]
+        inner = (values > values.min()) & (values < np.quantile(values, 0.1))
+        self._columns[column] = np.where(inner, values.max() if column == "normal" else 2e9, values)
+        return results
+
+    monkeypatch.setattr(engine.PandasSource, "scan", rewriting)
+    with pytest.raises(ws.InputError, match="changed between two scans"):
+        ws.fit(frame, "y", **options)
+
+
+def test_the_same_rows_are_never_added_twice(cli, tmp_path, loans):
+    january, february = (ws.count(part, **LOANS) for part in (loans[:5000], loans[5000:]))
+    january.save(tmp_path / "a")
+    (january + february).save(tmp_path / "both")
+    ws.count(loans[:5000].iloc[::-1], **LOANS).save(tmp_path / "retried")
+    for folders in ("@/a,@/a", "@/a,@/retried", "@/both,@/retried"):
+        assert "counted twice" in cli(f"fit --counts {folders} --output @/out", code=2)
+
+
+def aggregated(loans):
+    rows = loans[["age", "purpose", "online", "default"]].assign(w=1.5 + loans["online"])
+    rows = rows.assign(default=rows["default"].mask(loans.index < 50))
+    grouped = rows.value_counts(dropna=False).rename("n").reset_index()
+    return rows, pd.concat([grouped, grouped[:1].assign(age=500, purpose="never", default=7, n=0)])
+
+
+@pytest.mark.parametrize("options", [{}, {"method": "tree"}, {"classic": True}, {"weight": "w"}])
+def test_a_frequency_gives_the_model_of_the_rows_that_it_stands_for(loans, options):
+    rows, grouped = aggregated(loans)
+    whole, short = (
+        ws.fit(rows, "default", **options),
+        ws.fit(grouped, "default", frequency="n", **options),
+    )
+    assert short.fitted.rows == whole.fitted.rows
+    assert as_csv(short) == as_csv(whole)
+    assert short.summary().equals(whole.summary())
+    found, expected = short.evaluate(grouped, by="online"), whole.evaluate(rows, by="online")
+    pd.testing.assert_frame_equal(found.summary(), expected.summary())
+
+
+@pytest.mark.portable
+def test_a_frequency_on_spark(spark, cli, tmp_path, loans):
+    rows, grouped = aggregated(loans)
+    path = write_parquet(grouped, tmp_path / "rows", files=2)
+    for reader in ("arrow", "spark"):
+        model = ws.fit(path, "default", frequency="n", reader=reader)
+        assert as_csv(model) == as_csv(ws.fit(rows, "default"))
+    model.save(tmp_path / "model")
+    write_parquet(grouped.assign(n=grouped["n"].replace(0, 9000)), tmp_path / "new")
+    assert "purpose: unseen 0.4286" in cli(
+        "transform --input @/new --model @/model --output @/out", code=3
+    )
+
+
+@pytest.mark.parametrize("times", [-1, 0.5, None])
+def test_a_frequency_is_a_whole_number(times):
+    with pytest.raises(ws.InputError, match="frequency 'n' holds"):
+        ws.fit(pd.DataFrame({"x": [1, 2], "y": [0, 1], "n": [1, times]}), "y", frequency="n")
+
+
+@pytest.mark.parametrize("weight", [1e308, 1e-320])
+def test_weights_beyond_arithmetic_are_refused(loans, weight):
+    with pytest.raises(ws.InputError, match="weights"):
+        ws.fit(loans.assign(w=weight), **LOANS, weight="w")
+
+
+def test_text_too_long_for_a_category_is_skipped():
+    frame = pd.DataFrame(
+        {"long": ["a" * 1001, "b"], "padded": ["a" + " " * 2000, "b"], "y": [0, 1]}
+    )
+    for rows in (frame, frame.astype("category")):
+        model = ws.fit(rows, "y")
+        assert (model.variables, list(model.skipped)) == (["padded"], ["long"])
+        assert "over 1,000 bytes" in model.skipped["long"]

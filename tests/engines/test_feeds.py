@@ -22,6 +22,7 @@ from tests.helpers import (
 )
 from woe_spark.engines.spark import parquet, projection
 from woe_spark.engines.spark.transform import write_counting_unseen
+from woe_spark.model.scoring import open_rows
 
 pytestmark = pytest.mark.portable
 
@@ -154,16 +155,17 @@ def test_the_session_is_left_as_it_was(spark, tmp_path, loans):
 
 def test_loops_over_many_variables_give_the_same_values(spark, tmp_path, monkeypatch):
     model, rows = awkward_model()
-    source = model.open(write_parquet(rows, tmp_path / "rows"), [])
+    path = write_parquet(rows, tmp_path / "rows")
+    source = open_rows(model.fitted, path, [], spark, {}).source
     found = []
     for most in (1000, 0):
         monkeypatch.setattr(projection, "_most_without_loops", lambda spark, most=most: most)
         monkeypatch.setattr(projection, "_LEAST_IN_A_LOOP", 1)
-        scored = [model.transform(source, encode, keep="id") for encode in ("woe", "label")]
+        scored = [model.transform(path, encode, keep="id") for encode in ("woe", "label")]
         counted = write_counting_unseen(
-            source, model.fitted.variables, "bin", None, f"{tmp_path}/{most}"
+            source, model.fitted.variables, "bin", None, None, f"{tmp_path}/{most}"
         )
         written = pd.read_parquet(tmp_path / str(most)).to_csv()
         found.append([*map(rows_of, scored), counted, written])
     assert found[0] == found[1]
-    assert found[0][2][1]["worst"] == 1
+    assert found[0][2].untrained["worst"] == 1

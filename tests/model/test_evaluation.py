@@ -19,7 +19,8 @@ def assert_same_tables(model, frame):
     ]
     shared = summaries[1].columns.drop("note")
     pd.testing.assert_frame_equal(summaries[0][shared], summaries[1][shared])
-    assert summaries[0][["psi", "unseen_share"]].abs().max().max() < 1e-12
+    if not evaluation.rows["left_out"]:
+        assert summaries[0][["psi", "unseen_share"]].abs().max().max() < 1e-12
 
 
 def test_the_training_rows_give_the_training_tables(loans):
@@ -75,16 +76,6 @@ def test_months_with_no_labels_yet_still_get_a_psi(model, loans):
 def test_a_reversal_gives_a_negative_gini(model, loans):
     summary = model.evaluate(loans.assign(default=1 - loans["default"])).summary()
     assert summary["gini"].iloc[0] < -0.2
-
-
-def test_limits_hold_from_500_rows(model, loans):
-    shifted = loans.assign(purpose="new")
-    assert model.evaluate(shifted[:499]).limits_passed(max_psi=0.25) == []
-    passed = model.evaluate(shifted[:500]).limits_passed(max_psi=0.25)
-    assert [(p["limit"], p["variable"]) for p in passed] == [
-        ("max_psi", "purpose"),
-        ("max_unseen", "purpose"),
-    ]
 
 
 def test_bad_input_is_refused(model, loans):

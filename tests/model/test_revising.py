@@ -101,5 +101,5 @@ def test_transform_keeps_the_index_and_refuses_a_clash(model, loans):
     assert len(model.transform(loans[:0], "label")) == 0
     with pytest.raises(ws.InputError, match="'age_woe' already exists"):
         model.transform(model.transform(rows))
-    with pytest.raises(ws.InputError, match="unknown column 'age'; did you mean 'Age'"):
-        model.transform(rows.rename(columns={"age": "Age"}))
+    with pytest.raises(ws.InputError, match="unknown column 'age'; did you mean 'ages'"):
+        model.transform(rows.rename(columns={"age": "ages"}))

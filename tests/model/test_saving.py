@@ -6,7 +6,7 @@ import pandas as pd
 import pytest
 
 import woe_spark as ws
-from tests.helpers import LOANS, ROOT, as_csv, as_pandas, awkward_model
+from tests.helpers import LOANS, as_csv, as_pandas, awkward_model
 
 
 @pytest.fixture
@@ -32,7 +32,7 @@ def test_a_loaded_model_is_the_same_model(tmp_path):
 def test_the_json_is_strict_and_has_a_line_for_each_bin(saved):
     model, folder = saved
     text = (folder / "model.json").read_text()
-    assert json.loads(text, parse_constant=pytest.fail)["format_version"] == 1
+    assert json.loads(text, parse_constant=pytest.fail)["format_version"] == 2
     assert sum(line.lstrip().startswith('{"bin": ') for line in text.splitlines()) == len(
         model.table()
     )
@@ -57,7 +57,7 @@ def test_model_json_alone_is_enough(saved, tmp_path, loans):
         (lambda text: "", "is damaged"),
         (lambda text: "[]", "not a woe_spark model"),
         (lambda text: text.replace('"woe": 0.', '"woe": 1.', 1), "does not match its hash"),
-        (lambda text: text.replace('"format_version": 1', '"format_version": 2'), "newer.*upgrade"),
+        (lambda text: text.replace('"format_version": 2', '"format_version": 3'), "newer.*upgrade"),
     ],
 )
 def test_a_damaged_or_newer_model_is_refused(saved, damage, message):
@@ -94,12 +94,23 @@ def test_a_model_can_be_pickled(saved):
     assert pickle.loads(pickle.dumps(saved[0])).hash == saved[0].hash
 
 
-def test_format_version_1_opens_whole():
-    folder = ROOT / "tests/formats/version_1/adjusted"
-    model, expected = ws.load(folder), pd.read_csv(folder / "bins.csv")
-    pd.testing.assert_frame_equal(model.table(), expected, rtol=1e-12)
-    assert model.adjustments[0]["reason"] == "policy"
-    assert len(model.explain("income")) > 50
-    given = {v.name: {"cuts": v.slots.cuts} for v in model.fitted.variables if v.type == "number"}
-    refit = ws.fit(ws.load_counts(folder), variables=given)
-    assert refit.table()["count"].tolist() == model.table()["count"].tolist()
+def test_a_loaded_model_outlives_its_folder(saved, tmp_path, loans):
+    model, folder = saved
+    removed, refitted = ws.load(folder), ws.load(folder)
+    ws.fit(loans[:999], **LOANS).save(folder, overwrite=True)
+    refitted.report(tmp_path / "report.html")
+    shutil.rmtree(folder)
+    for index, loaded in enumerate((removed, refitted)):
+        loaded.save(tmp_path / str(index))
+        again = ws.load(tmp_path / str(index))
+        assert as_csv(ws.fit(again.counts)) == as_csv(model)
+        assert again.explain("age").equals(model.explain("age"))
+
+
+def test_a_file_that_is_gone_is_named(saved, tmp_path, loans):
+    (saved[1] / "counts.parquet").unlink()
+    loaded = ws.load(saved[1])
+    with pytest.raises(ws.InputError, match=r"counts\.parquet is gone"):
+        loaded.adjust("age", max_bins=2)
+    with pytest.warns(UserWarning, match=r"counts\.parquet was gone"):
+        loaded.adjust("age", max_bins=2, data=loans).save(tmp_path / "again")

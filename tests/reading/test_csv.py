@@ -131,3 +131,17 @@ def test_chunk_boundaries_never_matter(cells, size):
     data = body.getvalue().encode()
     chunks = [b"x,y\r\n", *(data[start : start + size] for start in range(0, len(data), size))]
     assert read(b"", chunks=chunks)["x"] == cells
+
+
+def test_spreadsheet_errors_are_missing():
+    assert column("1.5", "#DIV/0!", "#VALUE!", "#REF!", "#NAME?", "#NUM!") == [1.5, *[None] * 5]
+
+
+def test_booleans_among_zeros():
+    assert column("True", "0", "False") == [True, False, False]
+
+
+def test_a_ragged_row_is_not_shown():
+    with pytest.raises(InputError, match="line 3") as caught:
+        read("name,y\nAnn,0\nsecret,1,1\n")
+    assert "secret" not in str(caught.value)

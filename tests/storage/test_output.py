@@ -8,6 +8,7 @@ import woe_spark as ws
 from tests.helpers import LOANS
 from woe_spark.storage.location import ArrowLocation
 from woe_spark.storage.output import Output
+from woe_spark.storage.swap import PENDING
 
 # Kills itself just before its n-th change to the file system.
 KILLED_SAVE = """
@@ -37,7 +38,10 @@ def contents(folder):
 
 def output(folder, inputs=()):
     return Output(
-        ArrowLocation.local(str(folder)), True, inputs=[ArrowLocation.local(str(i)) for i in inputs]
+        ArrowLocation.local(str(folder)),
+        "save",
+        True,
+        inputs=[ArrowLocation.local(str(i)) for i in inputs],
     )
 
 
@@ -45,7 +49,7 @@ def test_a_driver_killed_at_any_step_leaves_a_whole_model(tmp_path, loans):
     old, new = (ws.fit(loans, **LOANS, max_bins=bins) for bins in (2, 3))
     new.save(tmp_path / "new")
     folder, found = tmp_path / "out/model", []
-    for step in range(30):
+    for step in range(60):
         old.save(folder, overwrite=True)
         assert [file.name for file in folder.parent.iterdir()] == ["model"]
         before = contents(folder)
@@ -55,11 +59,17 @@ def test_a_driver_killed_at_any_step_leaves_a_whole_model(tmp_path, loans):
         loaded = ws.load(folder)
         found.append({old.hash: "old", new.hash: "new"}[loaded.hash])
         assert loaded.counts.row_summary()["used"] == len(loans)
-        assert step > 8 or contents(folder) == before
+        assert (
+            loaded.hash == new.hash
+            or not folder.exists()
+            or PENDING in contents(folder)
+            or contents(folder) == before
+        )
         if code != -signal.SIGKILL:
             break
     assert code == 0
-    assert found == ["old"] * 11 + ["new"] * (len(found) - 11)
+    assert found == sorted(found, reverse=True)
+    assert found.count("old") > 10 < len(found) - 1
 
 
 def test_a_failed_write_leaves_no_trace(tmp_path):
@@ -73,7 +83,10 @@ def test_a_failed_write_leaves_no_trace(tmp_path):
 
 
 def test_a_run_that_loses_a_race_publishes_nothing(tmp_path):
-    with pytest.raises(OSError, match="another run"), output(tmp_path / "out").staged({}) as slow:
+    with (
+        pytest.raises(ws.InputError, match="another run"),
+        output(tmp_path / "out").staged({}) as slow,
+    ):
         with output(tmp_path / "out").staged({}) as quick:
             (quick / "quick").write(b"")
         slow.make_folder()

@@ -8,15 +8,14 @@ from itertools import accumulate, chain
 import numpy as np
 
 from woe_spark.binning import buckets
-from woe_spark.binning.rules import TIE, TINY, Sample
+from woe_spark.binning.rules import Sample
 from woe_spark.bins.values import Floats, Ints, Value, plain
 from woe_spark.config.options import VariableOptions
 from woe_spark.config.resolve import method_of
-from woe_spark.counting.categories import CategoryCounts
 from woe_spark.counting.cells import Cells
 from woe_spark.counting.grid import round_cuts
 from woe_spark.counting.variable import NeedsRows, VariableCounts
-from woe_spark.errors import InputError, listing
+from woe_spark.errors import listing
 
 
 def _nothing() -> Floats:
@@ -37,13 +36,18 @@ class Line:
     high: Floats = field(default_factory=_nothing)
     edges: Floats | None = None
     midway: bool = False
+    other: int | None = None  # the bucket of the categories that were pooled and are not listed
 
     def __len__(self) -> int:
         return self.counts.shape[1]
 
     def with_codes(self, codes: list[Value], counts: Floats) -> "Line":
         members = [(code,) for code in codes] + self.members
-        return replace(self, counts=np.hstack([counts, self.counts]), members=members)
+        other = None if self.other is None else self.other + len(codes)
+        return replace(self, counts=np.hstack([counts, self.counts]), members=members, other=other)
+
+    def has_other(self, start: int, stop: int) -> bool:
+        return self.other is not None and start <= self.other < stop
 
     def cuts(self, bounds: Ints) -> list[float]:
         """The number at each boundary between buckets."""
@@ -129,35 +133,3 @@ def _gather(cells: Cells, starts: Ints) -> Line:
         return Line(cells.counts, [], cells.low, cells.high)
     high = cells.high[np.append(starts[1:], len(cells)) - 1]
     return Line(np.add.reduceat(cells.counts, starts, axis=1), [], cells.low[starts], high)
-
-
-def category_line(
-    counts: CategoryCounts,
-    groups: list[list[Value]] | None,
-    order: list[Value] | None,
-    rare_share: float,
-    sample: Sample,
-) -> Line:
-    place = {category: index for index, category in enumerate(counts.categories)}
-    table = counts.counts[:, :-1]
-    members: list[tuple[Value, ...]]
-    if groups:
-        rest = tuple(sorted(set(place).difference(*groups)))
-        members = [*map(tuple, groups), *([rest] if rest else [])]
-    elif order:
-        if unplaced := sorted(set(place).difference(order)):
-            raise InputError(f"order leaves out {listing(unplaced)}")
-        members = [(category,) for category in order if category in place]
-    else:
-        rare = sample.mass(table).sum(0) * (1 + TIE) < rare_share * sample.size
-        pooled = tuple(category for category, index in place.items() if rare[index])
-        common = [(category,) for category, index in place.items() if not rare[index]]
-        members = sorted(common + ([pooled] if pooled else []))
-    owner = {category: index for index, group in enumerate(members) for category in group}
-    owners = np.array([owner[category] for category in place], np.intp)
-    table = np.array([np.bincount(owners, row, len(members)) for row in table], float)
-    if groups or order:
-        return Line(table, members)
-    good, bad = sample.good_and_bad(sample.mass(table))
-    by_rate = np.argsort(np.round(bad / (good + bad + TINY), 12), kind="stable")
-    return Line(table[:, by_rate], [members[index] for index in by_rate])

@@ -7,6 +7,8 @@ import numpy as np
 
 from woe_spark.bins.stats import woe_and_iv
 from woe_spark.bins.values import Floats
+from woe_spark.errors import InputError
+from woe_spark.limits import MIN_TOTAL_WEIGHT
 
 TIE = 1e-12  # scores, sizes and rates this close, relatively, are equal
 TINY = 1e-300  # added to a divisor, so that 0 / 0 is 0
@@ -19,10 +21,12 @@ class Sample:
         self.n_classes = len(bad_classes)
         self.is_bad = np.array(bad_classes)
         self.weighted = len(totals) > self.n_classes
-        self.size = float(totals[: self.n_classes].sum())
-        self._scale = (
-            self.size / totals[-self.n_classes :].sum() if totals[-self.n_classes :].any() else 1
-        )
+        self.rows = totals[: self.n_classes]
+        self.size = float(self.rows.sum())
+        weight = totals[-self.n_classes :].sum()
+        if 0 < weight < MIN_TOTAL_WEIGHT:
+            raise InputError(f"the weights add up to under {MIN_TOTAL_WEIGHT:g}; scale them up")
+        self._scale = self.size / weight if weight else 1
         self.good, self.bad = map(float, self.good_and_bad(self.mass(totals)))
 
     def mass(self, counts: Floats) -> Floats:

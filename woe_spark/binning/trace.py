@@ -1,12 +1,14 @@
 """The steps that led to a variable's bins, in words and numbers."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
 from woe_spark.binning.line import Line
+from woe_spark.binning.pooling import Pool
 from woe_spark.binning.rules import Sample, Step, running_totals
 from woe_spark.bins.labels import bin_label
 from woe_spark.bins.stats import ratio
@@ -34,8 +36,31 @@ class Trace:
     line: Line
     steps: list[Step]
     sample: Sample
+    pools: Sequence[Pool] = ()
 
     def columns(self) -> dict[str, Any]:
+        """Any pooling, then the merges or splits."""
+        pools, steps = list(map(self._pool_step, self.pools)), self._search_steps()
+        if not pools:
+            return steps
+        columns = {name: [*(pool.get(name) for pool in pools), *steps[name]] for name in steps}
+        return columns | {"step": np.arange(1, len(columns["step"]) + 1)}
+
+    def _pool_step(self, pool: Pool) -> dict[str, Any]:
+        sample = self.sample
+        good, bad = sample.good_and_bad(sample.mass(pool.counts))
+        return {
+            "action": "pool",
+            "rule": pool.rule,
+            "left": f"{pool.members.sum():,} of {len(pool.members):,} categories",
+            "right": "",
+            "both": "pooled" if self.line.other is None else "other",
+            "left_count": int(pool.counts[: sample.n_classes].sum()),
+            "right_count": 0,
+            "left_bad_rate": float(ratio(bad, good + bad)),
+        }
+
+    def _search_steps(self) -> dict[str, Any]:
         if not self.steps:
             return {name: [] for name in STEP_COLUMNS}
         line, sample = self.line, self.sample
@@ -46,7 +71,8 @@ class Trace:
 
         def label(start: int, stop: int) -> str:
             if stop <= len(line.members):
-                return bin_label(named_kind, None, None, line.values(start, stop), "right")
+                other = line.other is not None, line.has_other(start, stop)
+                return bin_label(named_kind, None, None, line.values(start, stop), "right", *other)
             return bin_label("interval", cuts[start], cuts[stop], line.values(start, stop), "right")
 
         spans = {*zip(starts, middles), *zip(middles, stops), *zip(starts, stops)}

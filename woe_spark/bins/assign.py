@@ -2,7 +2,9 @@
 
 import numpy as np
 
+from woe_spark.bins.matching import code_slots, match_categories, require_fit, unseen_message
 from woe_spark.bins.values import (
+    PADDING,
     Column,
     Floats,
     Ints,
@@ -10,13 +12,12 @@ from woe_spark.bins.values import (
     Value,
     doubles,
     encode,
-    family,
-    held_as,
+    is_blank,
     kind_of,
-    misfit,
+    plain,
 )
 from woe_spark.bins.variable import Variable
-from woe_spark.errors import InputError, listing
+from woe_spark.errors import InputError, sample_of
 
 # Up to here, a comparison per cut beats a binary search per value.
 _FEW_CUTS = 48
@@ -25,9 +26,14 @@ _FEW_CUTS = 48
 def assign(variable: Variable, column: Column) -> Ints:
     """Each row's slot, for `transform`."""
     if variable.type == "number":
-        values = doubles(column, variable.name, variable.blanks)
-        return number_slots(variable, values, kind_of(column))
+        return number_slots(variable, read_numbers(variable, column), kind_of(column))
     return category_slots(variable, column, allow_unseen=variable.unseen != "error")
+
+
+def read_numbers(variable: Variable, column: Column) -> Floats:
+    if kind_of(column) == "boolean" and not is_blank(column):
+        require_fit(variable, "boolean")
+    return doubles(column, variable.name, variable.blanks, variable.decimal)
 
 
 def number_slots(variable: Variable, values: Floats, kind: Kind) -> Ints:
@@ -41,40 +47,31 @@ def number_slots(variable: Variable, values: Floats, kind: Kind) -> Ints:
         found = (
             np.searchsorted(slots.cuts, values, "right" if left else "left") + slots.intervals[0]
         )
-    for code, slot in value_slots(variable, kind).items():
+    for code, slot in code_slots(variable, kind).items():
         np.putmask(found, values == code, slot)
     np.putmask(found, np.isnan(values), slots.missing)
     return found
 
 
 def category_slots(variable: Variable, column: Column, allow_unseen: bool = True) -> Ints:
-    kind, unseen = kind_of(column), variable.slots.unseen
-    if kind == "text" and family(variable.source) == "number":
-        column, kind = doubles(column, variable.name), "number"
-    if kind in ("date", "other") and column.null_count < len(column):
-        raise InputError(misfit(variable.name, kind, variable.source))
+    missing, unmatched = variable.slots.missing, -1
+    if is_blank(column):
+        return np.full(len(column), missing)
+    match = match_categories(variable, kind_of(column))
+    if match.reading == "double":
+        column = doubles(column, variable.name, decimal=variable.decimal)
+
+    def slot_of(value: Value) -> int:
+        if match.reading != "text":
+            return match.slots.get(value, unmatched)
+        text = value.strip(PADDING)
+        otherwise = missing if text.lower() in match.blanks else unmatched
+        return match.padded.get(value, match.slots.get(text, otherwise))
+
     codes, values = encode(column)
-    if values and family(kind) != family(variable.source):
-        raise InputError(misfit(variable.name, kind, variable.source))
-    known = value_slots(variable, kind)
-    found = np.array(
-        [*(known.get(value, unseen) for value in values), variable.slots.missing]
-    ).take(codes)
-    if not allow_unseen and (found == unseen).any():
-        new = [values[code] for code in np.unique(codes[found == unseen])]
-        raise InputError(f"{unseen_message(variable.name)}{listing(new)}")
-    return found
-
-
-def value_slots(variable: Variable, kind: Kind) -> dict[Value, int]:
-    """The slot of each code or category, for a column of this kind."""
-    exact = variable.slots.of_value
-    if "float32" not in (variable.source, kind):
-        return exact
-    # Downwards, so that the lowest of two codes that share a float32 takes it.
-    nearest = {held_as(code, "float32"): exact[code] for code in sorted(exact, reverse=True)}
-    return exact | nearest
-
-
-def unseen_message(name: str) -> str:
-    return f"unseen is 'error', and column {name!r} holds a category not met in training: "
+    slots = np.array([*map(slot_of, values), missing])
+    complaint = match.complaint or (None if allow_unseen else unseen_message(variable.name))
+    # A stored dictionary can list values that no row has.
+    if complaint and len(new := np.unique(codes[slots.take(codes) == unmatched])):
+        raise InputError(complaint + sample_of(plain(values[code]) for code in new))
+    return np.where(slots == unmatched, variable.slots.unseen or 0, slots).take(codes)

@@ -4,9 +4,10 @@ import math
 from collections import Counter
 from collections.abc import Collection, Sequence
 
-from woe_spark.bins.assign import unseen_message, value_slots
 from woe_spark.bins.dialects import DIALECTS, Dialect
-from woe_spark.bins.values import MISSING_WORDS, Kind, Value, family
+from woe_spark.bins.matching import code_slots, has_long_codes, match_categories, unseen_message
+from woe_spark.bins.numerals import MISSING_NUMBERS
+from woe_spark.bins.values import Kind, Value
 from woe_spark.bins.variable import ENCODINGS, Variable
 from woe_spark.errors import InputError, refuse, unknown
 
@@ -44,9 +45,17 @@ def query(
     if dialect_name != "postgres":
         twins = [name for name, n in Counter(map(str.lower, names)).items() if n > 1]
         refuse([f"{dialect_name} ignores case, so two columns would be {name!r}" for name in twins])
+    # With all columns kept, the table has at least the variables.
+    width = len(names) + len(variables if keep is None else keep)
+    if width > dialect.most_columns:
+        raise InputError(
+            f"{dialect_name} allows {dialect.most_columns:,} columns in a query, and this one needs "
+            f"{width:,}; name fewer in keep, or select fewer variables"
+        )
     columns = ["*"] if keep is None else [dialect.name(name) for name in keep]
     for variable, name in zip(variables, names):
-        case = expression(variable, variable.outputs(encode), dialect, variable.source, "\n    ")
+        kind: Kind = "integer" if has_long_codes(variable.slots.of_value) else variable.source
+        case = expression(variable, variable.outputs(encode), dialect, kind, "\n    ")
         columns.append(f"{case} AS {dialect.name(name)}")
     source = ".".join(map(dialect.name, table.split(".")))
     return "SELECT\n  " + ",\n  ".join(columns) + f"\nFROM {source}\n"
@@ -61,13 +70,14 @@ def expression(
 
 
 def _as_double(variable: Variable, dialect: Dialect, kind: Kind) -> str:
-    column = dialect.name(variable.name)
+    column = dialect.name(variable.column)
     complaint = f"column {variable.name!r} holds a value that is not a number: "
     if kind != "text":
-        return dialect.widen(column, complaint)
-    clean = f"lower(trim({column}))"
-    blanks = ", ".join(map(dialect.text, (*MISSING_WORDS, *variable.blanks)))
-    return f"CASE WHEN {clean} NOT IN ({blanks}) THEN {dialect.parse(clean, complaint)} END"
+        return dialect.cast(column) if kind == "boolean" else dialect.widen(column, complaint)
+    clean = f"lower({dialect.trimmed(column)})"
+    blanks = ", ".join(map(dialect.text, (*MISSING_NUMBERS, *variable.blanks)))
+    number = dialect.parse(clean, variable.decimal, complaint)
+    return f"CASE WHEN {clean} NOT IN ({blanks}) THEN {number} END"
 
 
 def _number_cases(
@@ -75,7 +85,7 @@ def _number_cases(
 ) -> str:
     """Only null and NaN fail every test: the last one lets infinity through."""
     value, slots = _as_double(variable, dialect, kind), variable.slots
-    tests = [("=", code, slot) for code, slot in value_slots(variable, kind).items()]
+    tests = [("=", code, slot) for code, slot in code_slots(variable, kind).items()]
     tests += [
         ("<" if variable.closed == "left" else "<=", cut, slot)
         for cut, slot in zip(slots.cuts, slots.intervals)
@@ -91,18 +101,26 @@ def _number_cases(
 def _category_cases(
     variable: Variable, outputs: Sequence[Value], dialect: Dialect, kind: Kind, gap: str
 ) -> str:
-    column = value = dialect.name(variable.name)
-    is_missing = f"{column} IS NULL"
-    if family(variable.source) == "number":
+    match = match_categories(variable, kind)
+    column = value = dialect.name(variable.column)
+    is_missing, missing = f"{column} IS NULL", dialect.literal(outputs[variable.slots.missing])
+    if match.reading == "double":
         # Adding zero turns -0.0 into 0.0, which a hashed IN tells apart.
         value = f"({_as_double(variable, dialect, kind)} + {dialect.number(0.0)})"
         is_missing = f"{value} IS NULL OR {value} > {dialect.number(math.inf)}"
-    elif variable.source == "text":
-        value = dialect.exact_text(column)
-    if variable.unseen == "error":
-        otherwise = dialect.fail(unseen_message(variable.name), column, outputs[0])
+    elif match.reading == "text":
+        value = dialect.exact_text(dialect.trimmed(column))
+    if match.complaint or variable.unseen == "error":
+        otherwise = dialect.fail(
+            match.complaint or unseen_message(variable.name), column, outputs[0]
+        )
     else:
         otherwise = dialect.literal(outputs[variable.slots.unseen or 0])
-    known = {category: outputs[slot] for category, slot in value_slots(variable, kind).items()}
-    missing = dialect.literal(outputs[variable.slots.missing])
-    return f"WHEN {is_missing} THEN {missing}{gap}{dialect.lookup(value, known, otherwise, gap)}"
+    if match.blanks:
+        is_blank = f"lower({value}) IN ({', '.join(map(dialect.text, match.blanks))})"
+        otherwise = f"CASE WHEN {is_blank} THEN {missing} ELSE {otherwise} END"
+    branches = [f"WHEN {is_missing} THEN {missing}"]
+    padded = {text: outputs[slot] for text, slot in match.padded.items()}
+    branches += dialect.branches(dialect.exact_text(column), padded)
+    known = {category: outputs[slot] for category, slot in match.slots.items()}
+    return gap.join([*branches, dialect.lookup(value, known, otherwise, gap)])

@@ -1,5 +1,6 @@
 """Read a column's values as doubles or as categories, the same way for every feed."""
 
+import re
 from collections.abc import Collection
 from typing import Any, Literal, TypeAlias
 
@@ -8,18 +9,22 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from woe_spark.errors import InputError, listing
+from woe_spark.bins.numerals import MISSING_NUMBERS, number_pattern, to_plain
+from woe_spark.errors import InputError, sample_of
+from woe_spark.limits import MAX_CATEGORY_BYTES
 
 Floats: TypeAlias = NDArray[np.float64]
 Ints: TypeAlias = NDArray[Any]
 Column: TypeAlias = Any  # a NumPy array, or an Arrow array that may be chunked
-Value: TypeAlias = Any  # one category or code: text, a double or a boolean
-Kind: TypeAlias = Literal["number", "float32", "text", "boolean", "empty", "date", "other"]
+# One category or code: text, a double, a boolean, or an int that is too long for a double.
+Value: TypeAlias = Any
+Kind: TypeAlias = Literal[
+    "number", "integer", "float32", "text", "boolean", "empty", "date", "other"
+]
 
-NUMBER_KINDS = ("number", "float32")
-MISSING_WORDS = ("", "na", "n/a", "#n/a", "null", "nan", "none", "?", ".")
-# Lower case, and the same in Python, Java and RE2.
-NUMBER_PATTERN = r"^[+-]?(([0-9]+[.]?[0-9]*|[.][0-9]+)(e[+-]?[0-9]+)?|inf|infinity)$"
+NUMBER_KINDS = ("number", "integer", "float32")
+PADDING = " \t\u00a0"
+LEAST_LONG = 2**53  # from here on, neighbouring whole numbers can share a double
 _LARGEST_FLOAT32 = float(np.finfo(np.float32).max)
 
 
@@ -34,13 +39,11 @@ def kind_of_type(arrow_type: pa.DataType) -> Kind:
     types = pa.types
     if types.is_dictionary(arrow_type):
         return kind_of_type(arrow_type.value_type)
-    if types.is_float32(arrow_type):
+    if types.is_float32(arrow_type) or types.is_float16(arrow_type):
         return "float32"
-    if (
-        types.is_integer(arrow_type)
-        or types.is_floating(arrow_type)
-        or types.is_decimal(arrow_type)
-    ):
+    if types.is_integer(arrow_type) or (types.is_decimal(arrow_type) and not arrow_type.scale):
+        return "integer"
+    if types.is_floating(arrow_type) or types.is_decimal(arrow_type):
         return "number"
     if arrow_type in (pa.string(), pa.large_string(), pa.string_view()):
         return "text"
@@ -61,7 +64,9 @@ def misfit(name: str, found: Kind, wanted: Kind) -> str:
     return f"column {name!r} holds {held}, but the model expects {expected}"
 
 
-def sortable(column: Column, name: str, blanks: Collection[str] = ()) -> NDArray[Any]:
+def sortable(
+    column: Column, name: str, blanks: Collection[str] = (), decimal: str | None = None
+) -> NDArray[Any]:
     """Numbers with NaN for null, left in any NumPy type that widens to double exactly.
 
     Text is parsed; `blanks` are texts to read as missing, besides the usual words.
@@ -69,12 +74,17 @@ def sortable(column: Column, name: str, blanks: Collection[str] = ()) -> NDArray
     kind = kind_of(column)
     if kind == "text":
         codes, texts = encode(column)
-        parsed, strangers = parse_numbers(texts)
-        if wrong := [text for text in strangers if text.strip(" ").lower() not in blanks]:
-            raise InputError(f"column {name!r} holds values that are not numbers: {listing(wrong)}")
+        parsed, unread = parse_numbers(texts, decimal)
+        if wrong := [text for text in unread if text.strip(PADDING).lower() not in blanks]:
+            raise InputError(
+                f"column {name!r} holds values that are not numbers: {sample_of(wrong)}"
+            )
         return np.append(parsed, np.nan)[codes]
+    if kind == "boolean":
+        codes, truths = encode(column)
+        return np.array([*truths, np.nan], np.float64)[codes]
     if kind not in NUMBER_KINDS:
-        if encode(column)[1] if kind == "boolean" else column.null_count < len(column):
+        if not is_blank(column):
             raise InputError(misfit(name, kind, "number"))
         return np.full(len(column), np.nan)
     values = column if isinstance(column, np.ndarray) else _to_numpy(column)
@@ -85,8 +95,39 @@ def sortable(column: Column, name: str, blanks: Collection[str] = ()) -> NDArray
     return values if values.itemsize >= 4 else values.astype(np.result_type(values, np.int32))
 
 
-def doubles(column: Column, name: str, blanks: Collection[str] = ()) -> Floats:
-    return sortable(column, name, blanks).astype(np.float64, copy=False)
+def doubles(
+    column: Column, name: str, blanks: Collection[str] = (), decimal: str | None = None
+) -> Floats:
+    return sortable(column, name, blanks, decimal).astype(np.float64, copy=False)
+
+
+def is_blank(column: Column) -> bool:
+    """Whether every value is missing. Such a column fits any type."""
+    if kind_of(column) in NUMBER_KINDS:
+        return bool(np.isnan(doubles(column, "")).all())
+    return column.null_count == len(column)
+
+
+def is_too_long(column: Column) -> bool:
+    """Whether any text, less its padding, is too long to be a category."""
+    if kind_of(column) != "text":
+        return False
+    for texts in column.chunks if isinstance(column, pa.ChunkedArray) else [column]:
+        if pa.types.is_dictionary(texts.type):
+            if _longest(texts.dictionary) <= MAX_CATEGORY_BYTES:
+                continue
+            texts = texts.dictionary.take(texts.indices.unique())
+        if _longest(texts) > MAX_CATEGORY_BYTES:
+            texts = texts.cast(pa.large_string()) if texts.type == pa.string_view() else texts
+            if _longest(pc.utf8_trim(texts, PADDING)) > MAX_CATEGORY_BYTES:
+                return True
+    return False
+
+
+def _longest(texts: pa.Array) -> int:
+    if texts.type == pa.string_view():
+        texts = texts.cast(pa.large_string())
+    return pc.max(pc.binary_length(texts)).as_py() or 0
 
 
 def _to_numpy(column: Column) -> NDArray[Any]:
@@ -121,7 +162,9 @@ def _whole(column: Column) -> pa.Array:
 def dictionary(column: Column) -> tuple[Ints, pa.Array]:
     """Each row's index into the column's values; a missing row's is one past the last."""
     if kind_of(column) in NUMBER_KINDS:
-        column = pa.array(doubles(column, "") + 0.0, from_pandas=True)
+        values = doubles(column, "")
+        if kind_of(column) != "integer" or not (np.abs(values) >= LEAST_LONG).any():
+            column = pa.array(values + 0.0, from_pandas=True)
     array = _whole(column)
     if pa.types.is_dictionary(array.type) and array.dictionary.null_count:
         array = array.cast(array.type.value_type)
@@ -137,17 +180,39 @@ def dictionary(column: Column) -> tuple[Ints, pa.Array]:
     return codes.to_numpy(), array.dictionary
 
 
+def categories_of(column: Column) -> tuple[Ints, pa.Array]:
+    """As `dictionary`, but texts that differ only in their padding are one."""
+    codes, values = dictionary(column)
+    if kind_of(values) != "text" or (trimmed := pc.utf8_trim(values, PADDING)).equals(values):
+        return codes, values
+    merged = trimmed.dictionary_encode()
+    return np.append(merged.indices, len(merged.dictionary)).take(codes), merged.dictionary
+
+
+def values_of(array: pa.Array) -> list[Value]:
+    values = array.to_pylist()
+    if kind_of(array) != "integer":
+        return values
+    return [None if value is None else _exact(int(value)) for value in values]
+
+
+def _exact(whole: int) -> Value:
+    return float(whole) if abs(whole) < LEAST_LONG else whole
+
+
 def encode(column: Column) -> tuple[Ints, list[Value]]:
     codes, values = dictionary(column)
-    return codes, values.to_pylist()
+    return codes, values_of(values)
 
 
-def parse_numbers(texts: list[str]) -> tuple[Floats, list[str]]:
+def parse_numbers(texts: list[str], decimal: str | None = None) -> tuple[Floats, list[str]]:
     """Texts as doubles, with NaN where there is none, and those that are not even missing."""
-    clean = pc.utf8_lower(pc.utf8_trim(pa.array(texts, pa.string()), " "))
-    is_number = pc.match_substring_regex(clean, NUMBER_PATTERN)
-    known = pc.or_(is_number, pc.is_in(clean, pa.array(MISSING_WORDS)))
-    values = pc.if_else(is_number, clean, None).cast(pa.float64()).to_numpy(zero_copy_only=False)
+    clean = pc.utf8_lower(pc.utf8_trim(pa.array(texts, pa.string()), PADDING))
+    is_number = pc.match_substring_regex(clean, number_pattern(decimal))
+    known = pc.or_(is_number, pc.is_in(clean, pa.array(MISSING_NUMBERS)))
+    numbers = pc.if_else(is_number, clean, None)
+    numbers = to_plain(numbers, decimal) if decimal else numbers
+    values = numbers.cast(pa.float64()).to_numpy(zero_copy_only=False)
     return values, [texts[i] for i in np.flatnonzero(~known.to_numpy(zero_copy_only=False))]
 
 
@@ -175,8 +240,8 @@ def text_of(value: Value) -> str:
 def as_kind(value: Value, kind: Kind) -> Value | None:
     """A value from the settings as a column of this kind would hold it, or None if it cannot."""
     if kind == "text":
-        return text_of(value)
-    truth = {"true": 1.0, "false": 0.0}.get(text_of(value).lower())
+        return text_of(value).strip(PADDING)
+    truth = {"true": 1.0, "false": 0.0}.get(text_of(value).strip(PADDING).lower())
     try:
         number = float(value) + 0.0 if truth is None else truth
     except (ValueError, OverflowError):
@@ -184,3 +249,12 @@ def as_kind(value: Value, kind: Kind) -> Value | None:
     if kind == "boolean":
         return bool(number) if number in (0, 1) else None
     return None if number != number else number
+
+
+def as_category(value: Value, kind: Kind) -> Value | None:
+    """As `as_kind`, but a long code keeps every digit."""
+    text = text_of(value).strip(PADDING)
+    is_whole = not isinstance(value, float) and re.fullmatch(r"[+-]?[0-9]{1,38}", text)
+    if is_whole and kind in ("number", "integer"):
+        return _exact(int(text))
+    return as_kind(value, kind)

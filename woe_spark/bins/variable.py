@@ -26,6 +26,23 @@ class Bin(NamedTuple):
     max: float | None
 
 
+class Note(NamedTuple):
+    code: str
+    text: str
+
+
+class Other(NamedTuple):
+    """The categories that were pooled and are not listed. New ones join them.
+
+    `share` is theirs in training. New rows like those are expected to have `expected_share`.
+    """
+
+    bin: int  # counted from 0
+    rows: int
+    share: float
+    expected_share: float
+
+
 class Slots(NamedTuple):
     """Where values go. Each bin is a slot.
 
@@ -43,7 +60,12 @@ class Slots(NamedTuple):
 
 @dataclass(frozen=True)
 class Variable:
-    """Bins, and what is needed to put a value in one. `source` is the column's type in training."""
+    """Bins, and what is needed to put a value in one.
+
+    `source` is the column's type in training, and `decimal` the mark of its numbers if they were
+    not written plainly. `blanks` are words that read as missing. `missing_word` is a category that
+    stands for missing, in a column that had no missing values.
+    """
 
     name: str
     type: Literal["number", "category"]
@@ -55,23 +77,43 @@ class Variable:
     unseen: str
     missing_share: float
     blanks: tuple[str, ...]
-    notes: tuple[str, ...]
+    notes: tuple[Note, ...]
+    decimal: str | None = None
+    other: Other | None = None
+    missing_word: str | None = None
+    alias: str | None = None  # the column's name in the rows at hand, if its case differs
     slots: Slots = field(init=False, repr=False, compare=False)
 
     def __post_init__(self) -> None:
-        object.__setattr__(self, "slots", _slots(self.bins, self.type == "category"))
+        object.__setattr__(self, "slots", _slots(self.bins, self.type == "category", self.other))
+
+    @property
+    def column(self) -> str:
+        return self.alias or self.name
 
     @property
     def labels(self) -> list[str]:
-        return [bin_label(b.kind, b.lower, b.upper, b.values, self.closed) for b in self.bins]
+        other = self.other.bin if self.other else None
+        return [
+            bin_label(b.kind, b.lower, b.upper, b.values, self.closed, bool(self.other), i == other)
+            for i, b in enumerate(self.bins)
+        ]
 
     @property
     def untrained(self) -> list[bool]:
         """For each slot, whether no training row fell in it."""
-        joined = range(len(self.bins), len(self.slots.bins))
-        return [bin_.count == 0 for bin_ in self.bins] + [
-            slot == self.slots.unseen or self.missing_share == 0 for slot in joined
-        ]
+        slots = self.slots
+        flags = [self.bins[owner].count == 0 for owner in slots.bins]
+        if slots.missing >= len(self.bins):
+            flags[slots.missing] = self.missing_share == 0 and self.missing_word is None
+        if slots.unseen is not None:
+            flags[slots.unseen] = self.other is None
+        return flags
+
+    @property
+    def pooled(self) -> list[bool]:
+        """For each slot, whether it is `other`."""
+        return [bool(self.other) and s == self.slots.unseen for s in range(len(self.slots.bins))]
 
     def outputs(self, encode: str) -> list[Value]:
         """What `transform` gives for each slot."""
@@ -81,7 +123,7 @@ class Variable:
         return [of_bin[index] for index in self.slots.bins]
 
 
-def _slots(bins: tuple[Bin, ...], categorical: bool) -> Slots:
+def _slots(bins: tuple[Bin, ...], categorical: bool, other: Other | None) -> Slots:
     owners = list(range(len(bins)))
     of_value = {value: index for index, bin_ in enumerate(bins) for value in bin_.values}
     missing, unseen = of_value.pop(None), len(bins) - 1 if categorical else None
@@ -90,7 +132,7 @@ def _slots(bins: tuple[Bin, ...], categorical: bool) -> Slots:
         missing = len(owners) - 1
     if categorical and bins[-1].kind != "unseen":
         regular = (index for index, bin_ in enumerate(bins) if bin_.kind == "category")
-        owners.append(max(regular, key=lambda index: _bad_rate(bins[index])))
+        owners.append(other.bin if other else max(regular, key=lambda i: _bad_rate(bins[i])))
         unseen = len(owners) - 1
     intervals = [index for index, bin_ in enumerate(bins) if bin_.kind == "interval"]
     cuts = [upper for index in intervals[:-1] if (upper := bins[index].upper) is not None]

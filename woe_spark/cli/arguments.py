@@ -9,7 +9,7 @@ from pydantic import BaseModel
 
 from woe_spark.config.options import BinOptions, DataOptions, Options, ReadOptions
 from woe_spark.errors import InputError, refuse, unknown
-from woe_spark.limits import DEFAULT_MAX_UNSEEN
+from woe_spark.limits import DEFAULT_MAX_PSI, DEFAULT_MAX_UNSEEN
 from woe_spark.version import __version__
 
 
@@ -49,7 +49,7 @@ def _parser() -> _Parser:
     parser = _Parser(
         prog="woe-spark",
         description="Exact supervised binning, WOE and IV on Spark.",
-        epilog="Exit codes: 0 done, 1 failed, 2 bad settings or input, 3 a monitoring limit was passed.",
+        epilog="Exit codes: 0 done, 1 failed, 2 bad settings or input, 3 a monitoring limit was breached.",
     )
     parser.add_argument("--version", action="version", version=f"woe-spark {__version__}")
     commands = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
@@ -97,13 +97,17 @@ def _parser() -> _Parser:
             type=_limit,
             default=DEFAULT_MAX_UNSEEN,
             metavar="X",
-            help="Exit 3 past this share of rows in bins that were empty in training. Default: %(default)s.",
+            help="Exit 3 past this share of rows that are unlike any in training, or none. Default: %(default)s.",
         )
-    evaluate.add_argument("--max-psi", type=_limit, metavar="X", help="Exit 3 past this PSI.")
-    evaluate.add_argument("--by", metavar="COL", help="Segment column. Dates go by month.")
     evaluate.add_argument(
-        "--no-labels", action="store_true", help="Ignore the target, and count every row."
+        "--max-psi",
+        type=_limit,
+        default=DEFAULT_MAX_PSI,
+        metavar="X",
+        help="Exit 3 past this PSI, or none. Default: %(default)s.",
     )
+    evaluate.add_argument("--by", metavar="COL", help="Segment column. Dates go by month.")
+    evaluate.add_argument("--no-labels", action="store_true", help="Ignore the target.")
     export.add_argument(
         "--dialect", required=True, choices=["spark", "duckdb", "postgres", "sqlite"]
     )
@@ -148,13 +152,18 @@ def _items(text: str) -> list[str]:
 
 
 def _codes(text: str) -> list[float | str]:
-    return [
-        float(item) if re.fullmatch(r"[-+]?[\d.]+(e[-+]?\d+)?", item) else item
-        for item in _items(text)
-    ]
+    def code(item: str) -> float | str:
+        if not re.fullmatch(r"[-+]?(\d+\.?\d*|\.\d+)(e[-+]?\d+)?", item):
+            return item
+        # A long code has more digits than a double.
+        return int(item) if re.fullmatch(r"[-+]?\d{16,}", item) else float(item)
+
+    return list(map(code, _items(text)))
 
 
-def _limit(text: str) -> float:
+def _limit(text: str) -> float | None:
+    if text.lower() == "none":
+        return None
     if not re.fullmatch(r"(\d+\.?\d*|\.\d+)(e-?\d+)?", text):
-        raise argparse.ArgumentTypeError(f"should be a number, 0 or more, not {text!r}")
+        raise argparse.ArgumentTypeError(f"should be a number, 0 or more, or none, not {text!r}")
     return float(text)

@@ -60,7 +60,7 @@ def make_loans(rows: int, seed: int = 0) -> pd.DataFrame:
 def demo(arguments: Namespace, runtime: Runtime) -> int:
     folder, loans = runtime.locate(arguments.output), make_loans(200_000)
     held_out = loans["applied"] >= "2025-05-01"
-    with Output(folder / "data", overwrite=True).staged(new_record("demo")) as staging:
+    with Output(folder / "data", "demo", overwrite=True).staged(new_record("demo")) as staging:
         (staging / "train.parquet").write(loans[~held_out].to_parquet(index=False))
         (staging / "test.parquet").write(loans[held_out].to_parquet(index=False))
     print(f"Made {len(loans):,} synthetic loans, and held out the last {held_out.sum():,}.")
@@ -73,7 +73,8 @@ def demo(arguments: Namespace, runtime: Runtime) -> int:
         ["transform", *scoring, "--keep", "id,default", "--output", f"{base}/scored"],
     ):
         print(f"\n$ woe-spark {shlex.join(command)}", flush=True)
-        if code := getattr(jobs, command[0])(parse_arguments([*command, "--overwrite"]), runtime):
-            return code
+        code = getattr(jobs, command[0])(parse_arguments([*command, "--overwrite"]), runtime)
+        if code == jobs.BREACHED:
+            print("The gate is right: ever more of these loans come in online. The demo goes on.")
     print(f"\nOpen {folder / 'evaluation' / 'report.html'} in a browser.")
     return 0

@@ -22,7 +22,7 @@ def fitted(model: Model, folder: Location) -> None:
 
 def evaluated(evaluation: Evaluation, folder: Location) -> None:
     segments = f" in {len(evaluation.segments)} segments" * bool(evaluation.by)
-    print(f"Evaluated {evaluation.rows['used']:,} rows{segments}.\n")
+    print(f"Evaluated {evaluation.rows['read']:,} rows{segments}.\n")
     print(
         _table(
             evaluation.summary(overall=True),
@@ -32,15 +32,15 @@ def evaluated(evaluation: Evaluation, folder: Location) -> None:
     print(f"\nWrote {folder}: report.html, bins.csv and summary.csv")
 
 
-def limits(passed: Sequence[Mapping[str, Any]]) -> str:
+def breaches(found: Sequence[Mapping[str, Any]]) -> str:
     """The worst case of each variable and limit."""
-    worst = {(p["limit"], p["variable"]): p for p in sorted(passed, key=lambda p: p["value"])}
+    worst = {(b["limit"], b["variable"]): b for b in sorted(found, key=lambda b: b["value"])}
     lines = [
-        f"  {p['variable']}: {p['limit'].removeprefix('max_')} {p['value']:.4f} is over {p['max']:g}"
-        + (f" in {p['segment']}" if "segment" in p else "")
-        for p in worst.values()
+        f"  {_printable(b['variable'])}: {b['limit'].removeprefix('max_')} {b['value']:.4f} is over {b['max']:g}"
+        + (f" in {_printable(str(b['segment']))}" if "segment" in b else "")
+        for b in sorted(worst.values(), key=lambda b: (b["limit"], -b["value"]))
     ]
-    return "\n".join(["A monitoring limit was passed:", *lines])
+    return "\n".join(["A monitoring limit was breached:", *lines])
 
 
 def _table(summary: pd.DataFrame, names: list[str]) -> str:

@@ -9,18 +9,19 @@ from woe_spark import api
 from woe_spark.cli import display
 from woe_spark.cli.arguments import option_values
 from woe_spark.cli.runtime import Runtime
-from woe_spark.config.options import ReadOptions
+from woe_spark.config.options import Limits, ReadOptions
 from woe_spark.config.parsing import parse, parse_options, read_toml
 from woe_spark.errors import InputError
-from woe_spark.evaluation import passed_limit
+from woe_spark.evaluation import monitoring
 from woe_spark.fitting.scans import count_source
 from woe_spark.model import Model
+from woe_spark.model.scoring import Opened, open_rows
 from woe_spark.reporting.writing import report_files
 from woe_spark.sources import Table
-from woe_spark.storage.output import DATASET_RECORD, RECORD, Output
+from woe_spark.storage.output import Output
 from woe_spark.storage.record import new_record, timed
 
-LIMIT_PASSED = 3
+BREACHED = 3
 
 
 def fit(arguments: Namespace, runtime: Runtime) -> int:
@@ -42,7 +43,7 @@ def fit(arguments: Namespace, runtime: Runtime) -> int:
             _keep_apart(output, source, runtime)
             counts = count_source(source, options)
         with timed(record, "bin"):
-            model = api.build_model(counts, options)
+            model = api.build_model(counts, options, values)
     with output.staged(record) as staging, timed(record, "write"):
         record |= model.write_files(staging)
     display.fitted(model, output.folder)
@@ -52,43 +53,48 @@ def fit(arguments: Namespace, runtime: Runtime) -> int:
 def transform(arguments: Namespace, runtime: Runtime) -> int:
     from woe_spark.engines.spark.transform import write_counting_unseen
 
-    model, output, record = _start_scoring(arguments, runtime, DATASET_RECORD)
+    model, output, record = _start_scoring(arguments, runtime)
     with runtime.progress("transforming"):
-        source = model.open(
-            _data(arguments), arguments.keep or [], runtime.spark, **option_values(arguments)
-        )
-        _keep_apart(output, source, runtime)
+        opened = _open(model, arguments, arguments.keep or [], output, runtime)
+        variables, keep = opened.variables, None if arguments.keep is None else opened.also
         with output.staged(record) as staging, timed(record, "transform"):
-            variables = model.fitted.variables
-            rows, unseen = write_counting_unseen(
-                source, variables, arguments.encode, arguments.keep, staging.uri
-            )
+            with runtime.writing():
+                written = write_counting_unseen(
+                    opened.source,
+                    variables,
+                    arguments.encode,
+                    keep,
+                    model.fitted.frequency,
+                    staging.uri,
+                )
+            rows = written.rows
             if rows and not any(name.endswith(".parquet") for name in staging.names() or []):
                 raise InputError(
                     f"Spark wrote to another machine's {output.folder}; use a path that both share"
                 )
-            shares = {name: count / rows for name, count in unseen.items() if count}
-            record |= {"source": source.name, "rows": {"read": rows, "left_out": 0, "used": rows}}
-            record["unseen_share"] = shares
-            for name, share in shares.items():
-                record["limits_passed"] += passed_limit(
-                    "max_unseen", arguments.max_unseen, name, share, rows
-                )
+            record["source"] = opened.source.name
+            record["rows"] = {"read": rows, "left_out": 0, "used": rows}
+            unseen = monitoring.unseen_in_rows(
+                variables, written.untrained, written.other, written.size, model.fitted.rows["used"]
+            )
+            shares = zip(unseen["variable"], unseen["unseen_share"].tolist())
+            record["unseen_share"] = {name: share for name, share in shares if share}
+            limits = Limits.model_validate({"max_unseen": arguments.max_unseen})
+            record["limits_passed"] = monitoring.breaches(unseen, limits)
     print(f"Transformed {rows:,} rows and {len(variables):,} variables.\nWrote {output.folder}")
     return _verdict(record)
 
 
 def evaluate(arguments: Namespace, runtime: Runtime) -> int:
-    model, output, record = _start_scoring(arguments, runtime, RECORD)
+    model, output, record = _start_scoring(arguments, runtime)
     with timed(record, "scan"), runtime.progress("scanning"):
         by = [arguments.by] if arguments.by else []
-        source = model.open(_data(arguments), by, runtime.spark, **option_values(arguments))
-        _keep_apart(output, source, runtime)
-        evaluation = model.evaluate(source, arguments.by, labels=not arguments.no_labels)
-    passed = evaluation.limits_passed(arguments.max_psi, arguments.max_unseen)
-    record |= {"source": source.name, "rows": evaluation.rows, "limits_passed": passed}
+        opened = _open(model, arguments, by, output, runtime)
+        evaluation = model.evaluate_opened(opened, labels=not arguments.no_labels)
+    breaches = evaluation.breaches(arguments.max_psi, arguments.max_unseen)
+    record |= {"source": opened.source.name, "rows": evaluation.rows, "limits_passed": breaches}
     with output.staged(record) as staging, timed(record, "write"):
-        for name, content in report_files(evaluation.content(passed)).items():
+        for name, content in report_files(evaluation.content(breaches)).items():
             (staging / name).write(content)
     display.evaluated(evaluation, output.folder)
     return _verdict(record)
@@ -116,12 +122,11 @@ def _output(
     arguments: Namespace,
     runtime: Runtime,
     inputs: list[str],
-    record_name: str = RECORD,
     needs_spark: bool = True,
 ) -> Output:
     paths = inputs if arguments.input is None else [*inputs, arguments.input]
     folder, *sources = (runtime.locate(path, needs_spark) for path in [arguments.output, *paths])
-    return Output(folder, arguments.overwrite, record_name, sources)
+    return Output(folder, arguments.command, arguments.overwrite, sources)
 
 
 def _keep_apart(output: Output, source: Any, runtime: Runtime) -> None:
@@ -130,11 +135,18 @@ def _keep_apart(output: Output, source: Any, runtime: Runtime) -> None:
     output.keep_apart_from(runtime.locate(file) for file in folders.values())
 
 
-def _start_scoring(
-    arguments: Namespace, runtime: Runtime, record_name: str
-) -> tuple[Model, Output, dict[str, Any]]:
+def _open(
+    model: Model, arguments: Namespace, also: list[str], output: Output, runtime: Runtime
+) -> Opened:
+    reading, passes_on = option_values(arguments), arguments.command == "transform"
+    rows = open_rows(model.fitted, _data(arguments), also, runtime.spark, reading, passes_on)
+    _keep_apart(output, rows.source, runtime)
+    return rows
+
+
+def _start_scoring(arguments: Namespace, runtime: Runtime) -> tuple[Model, Output, dict[str, Any]]:
     parse(ReadOptions, option_values(arguments))
-    output = _output(arguments, runtime, [arguments.model], record_name)
+    output = _output(arguments, runtime, [arguments.model])
     model = api.load(arguments.model)
     record = _record(arguments) | {"model": arguments.model, "model_hash": model.hash}
     return model, output, record
@@ -142,5 +154,5 @@ def _start_scoring(
 
 def _verdict(record: dict[str, Any]) -> int:
     if record["limits_passed"]:
-        print(display.limits(record["limits_passed"]), file=sys.stderr)
-    return LIMIT_PASSED if record["limits_passed"] else 0
+        print(display.breaches(record["limits_passed"]), file=sys.stderr)
+    return BREACHED if record["limits_passed"] else 0

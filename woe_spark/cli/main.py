@@ -6,6 +6,7 @@ import traceback
 import warnings
 
 from woe_spark.cli.arguments import parse_arguments
+from woe_spark.cli.signals import interruptible
 from woe_spark.errors import InputError, cause_of
 
 log = logging.getLogger("woe_spark")
@@ -22,7 +23,11 @@ def main(argv: list[str] | None = None) -> int:
         from woe_spark.cli import demo, jobs, runtime
 
         reads_table = arguments.command != "export" and bool(vars(arguments).get("table"))
-        with warnings.catch_warnings(), runtime.Runtime(verbose, reads_table) as session:
+        with (
+            interruptible(),
+            warnings.catch_warnings(),
+            runtime.Runtime(verbose, reads_table) as session,
+        ):
             warnings.showwarning = lambda message, *_: log.warning("warning: %s", message)
             job = demo.demo if arguments.command == "demo" else getattr(jobs, arguments.command)
             return job(arguments, session)

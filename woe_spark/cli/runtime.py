@@ -7,14 +7,16 @@ import tempfile
 import threading
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager, nullcontext
+from contextlib import contextmanager, nullcontext, suppress
 from functools import cached_property
 from typing import Any
 
+from woe_spark.cli.signals import postponed
 from woe_spark.sources import locate
 from woe_spark.storage.location import Location
 
 _CLEAR_LINE = "\r\033[K"
+_CANCEL_SECONDS = 10
 
 
 class Runtime:
@@ -46,7 +48,9 @@ class Runtime:
         if "SPARK_REMOTE" in os.environ:
             self._started = get_session()
         else:
-            with nullcontext() if self._verbose or self._submitted else _children_log_to_a_file():
+            # A JVM that is left while it starts never exits.
+            is_loud = self._verbose or self._submitted
+            with postponed(), nullcontext() if is_loud else _children_log_to_a_file():
                 settings |= hive_settings(settings) if self._reads_table else {}
                 self._started = get_session(settings=settings)
         return self._started
@@ -57,6 +61,28 @@ class Runtime:
             needs_spark or self._submitted or ("://" in path and not path.startswith("file:"))
         )
         return locate(path, self.spark if uses_spark else None)
+
+    @contextmanager
+    def writing(self) -> Iterator[None]:
+        """On a signal, end Spark's tasks first. They would bring back the folder that is deleted."""
+        from woe_spark.engines.spark.session import cancel_jobs
+
+        spark, ended = self.spark, threading.Event()
+
+        def cancel() -> None:
+            # Again and again, because a write that is still being planned has no job yet.
+            with suppress(Exception):
+                while cancel_jobs(spark) or not ended.is_set():
+                    time.sleep(0.1)
+
+        canceller = threading.Thread(target=cancel, daemon=True)
+        with postponed(canceller.start):
+            try:
+                yield
+            finally:
+                ended.set()
+                if canceller.is_alive():
+                    canceller.join(_CANCEL_SECONDS)
 
     @contextmanager
     def progress(self, doing: str) -> Iterator[None]:

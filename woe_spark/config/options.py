@@ -1,5 +1,6 @@
 """Every option, once. Keywords, TOML keys, flags and the reference page come from these."""
 
+import math
 from typing import Annotated, Any, Literal
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, FiniteFloat, field_validator
@@ -41,12 +42,20 @@ class ReadOptions(_Strict):
     """How a source is read."""
 
     where: str | None = option(None, "Spark SQL condition; only rows that meet it are read.")
-    encoding: str = option("utf-8", "Encoding of a CSV file, such as cp1252, gbk or utf-16.")
+    encoding: str = option(
+        "utf-8", "Encoding of a CSV file or of bytes in pandas, such as cp1252 or utf-16."
+    )
     sep: str | None = option(
         None, "Separator of a CSV file. Comma, semicolon, tab and bar are found."
     )
+    header: bool = option(
+        True, "A CSV file has a header. Without one, columns are _c0, _c1 and so on."
+    )
+    escape: Literal['"', "\\"] = option(
+        '"', "What stands before a quote inside a quoted CSV cell. Spark writes a backslash."
+    )
     decimal: Literal[".", ","] | None = option(
-        None, "Decimal mark of a CSV file, for columns such as 1,234 that read both ways."
+        None, "Decimal mark, for CSV or text columns such as 1,234 that read both ways."
     )
     reader: Literal["auto", "spark", "arrow"] = option(
         "auto", "Who opens the files of a path. Never changes the result."
@@ -86,6 +95,9 @@ class DataOptions(_Strict):
     columns: Names | None = option(None, "The variables to bin. By default, all.", min_length=1)
     exclude: Names = option([], "Columns to leave out.")
     weight: str | None = option(None, "Weight column, never null or negative. Scaled to mean 1.")
+    frequency: str | None = option(
+        None, "For rows that are already aggregated: the column of how many each stands for."
+    )
     woe_sign: Literal["good_over_bad", "bad_over_good"] = option(
         "good_over_bad", "Which share is on top in the WOE. IV does not change."
     )
@@ -132,9 +144,14 @@ class BinOptions(_Strict):
     monotonic: Literal["increasing", "decreasing", "auto", "none"] | None = option(
         None, "Trend of the bad rate; auto takes the one with the higher IV."
     )
-    rare_share: float = option(0.01, "Categories under this share are pooled first.", ge=0, le=1)
-    unseen: Literal["neutral", "worst", "error"] = option(
-        "neutral", "A category not met in training: WOE 0, the worst bin, or an error."
+    rare_share: float | None = option(
+        None,
+        "Pool the categories under this share, and not by evidence. Lists them all.",
+        ge=0,
+        le=1,
+    )
+    unseen: Literal["neutral", "worst", "error"] | None = option(
+        None, "A new category gets WOE 0, the worst bin or an error, and not other. Lists them all."
     )
 
     @field_validator("cap")
@@ -148,7 +165,7 @@ class BinOptions(_Strict):
 class CustomOptions(_Strict):
     """Options that make sense for one variable only."""
 
-    cuts: Annotated[list[FiniteFloat], Listed] | None = option(
+    cuts: Annotated[list[float], Listed] | None = option(
         None, "Cuts for a number, kept exactly as given.", max_length=MAX_BUCKETS
     )
     closed: Literal["right", "left"] = option("right", "Which side of `cuts` holds the cut itself.")
@@ -163,9 +180,12 @@ class CustomOptions(_Strict):
     @field_validator("cuts")
     @classmethod
     def _rising(cls, cuts: list[float] | None) -> list[float] | None:
-        if cuts is not None and sorted(set(cuts)) != cuts:
+        if cuts is None:
+            return None
+        if sorted(set(cuts)) != cuts or any(map(math.isnan, cuts)):
             raise ValueError("should rise, with no repeats")
-        return cuts
+        # The ends are always infinite.
+        return list(filter(math.isfinite, cuts))
 
     @field_validator("groups")
     @classmethod
@@ -183,6 +203,14 @@ class Options(ReadOptions, BinOptions, DataOptions):
     """Everything that `fit` and `count` take."""
 
     variables: dict[str, VariableOptions] = option({}, "Options for single variables, by name.")
+
+
+class Limits(_Strict):
+    """What variables are held to, in `breaches` and `select`. None is no limit."""
+
+    max_psi: float | None = Field(None, ge=0)
+    max_unseen: float | None = Field(None, ge=0)
+    min_iv: FiniteFloat | None = None
 
 
 def given(options: BaseModel) -> dict[str, Any]:

@@ -1,7 +1,8 @@
 """Turn keywords and TOML into options, or into one error that lists every problem."""
 
 import tomllib
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from numbers import Integral
 from pathlib import Path
 from typing import Any, TypeVar, cast
 
@@ -31,15 +32,39 @@ def parse(kind: type[Parsed], values: Mapping[str, Any], others: Sequence[str] =
 
 def parse_options(values: Mapping[str, Any], columns: Collection[str] | None = None) -> Options:
     """Check fit options, and the names in them too once `columns` are known."""
+    values = with_text_names(values, columns or ())
     unknown_columns = [] if columns is None else _unknown_columns(values, columns)
     options = parse(Options, values, unknown_columns)
     refuse(conflicts(options) + unknown_columns)
     return options
 
 
+def as_names(names: Any, columns: Collection[str]) -> list[str]:
+    """One name or many, as text. pandas also names columns by integers and by tuples."""
+    if (
+        not isinstance(names, Iterable)
+        or isinstance(names, str)
+        or (isinstance(names, tuple) and str(names) in columns)
+    ):
+        return [str(names)]
+    return list(dict.fromkeys(map(str, names)))
+
+
+def with_text_names(values: Mapping[str, Any], columns: Collection[str]) -> dict[str, Any]:
+    texts = dict(values)
+    for key, value in values.items():
+        if key in ("target", "weight", "frequency") and isinstance(value, Integral | tuple):
+            texts[key] = str(value)
+        elif key in ("columns", "exclude") and value is not None:
+            texts[key] = as_names(value, columns)
+        elif key == "variables" and isinstance(value, Mapping):
+            texts[key] = {str(name): own for name, own in value.items()}
+    return texts
+
+
 def _unknown_columns(values: Mapping[str, Any], columns: Collection[str]) -> list[str]:
     problems = []
-    for key in ("target", "weight", "columns", "exclude", "variables"):
+    for key in ("target", "weight", "frequency", "columns", "exclude", "variables"):
         named = values.get(key)
         is_many = isinstance(named, Collection) and not isinstance(named, str)
         for name in cast(Collection[Any], named) if is_many else [named]:

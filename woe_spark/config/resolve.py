@@ -44,12 +44,16 @@ class Resolver:
             values["criterion"] = "entropy" if values.get("method") == "tree" else "chi2"
         if values.get("monotonic") == "none":
             values["monotonic"] = None
-        if values.get("type") is None:
-            if values.get("cuts") is not None:
-                values["type"] = "number"
-            elif values.get("groups") or values.get("order"):
-                values["type"] = "category"
+        values["type"] = implied_type(values)
         return VariableOptions.model_validate(values)
+
+
+def implied_type(own: Mapping[str, Any]) -> str | None:
+    if own.get("type") is not None:
+        return own["type"]
+    if own.get("cuts") is not None:
+        return "number"
+    return "category" if own.get("groups") or own.get("order") else None
 
 
 def method_of(options: VariableOptions) -> str:
@@ -67,23 +71,56 @@ def conflicts(options: Options) -> list[str]:
         problems.append("multiclass needs bad: the label whose WOE is wanted")
     if options.good and not options.bad:
         problems.append("good needs bad as well")
-    if options.weight is not None and options.weight == options.target:
-        problems.append("weight and target are the same column")
+    roles: dict[str, str] = {}
+    for role in ("target", "weight", "frequency"):
+        if (column := getattr(options, role)) is not None and roles.setdefault(
+            column, role
+        ) != role:
+            problems.append(f"{role} and {roles[column]} are the same column")
     for name in options.columns or []:
-        if name in (options.target, options.weight):
-            problems.append(f"columns: {name!r} is the target or the weight, not a variable")
+        if name in roles:
+            problems.append(f"columns: {name!r} is {_role(roles[name])}, not a variable")
     for name in options.variables:
         settled = resolver(name)
         method = method_of(settled)
         found = [f"{method} cannot honour {key}" for key in _unhonoured(resolver.own(name), method)]
         if "cap" in resolver.own(name) and settled.buckets in ("quantile", "distinct"):
             found.append(f"{settled.buckets} buckets cannot honour cap")
-        if name in (options.target, options.weight):
-            found.append("this is the target or the weight, not a variable")
+        if name in roles:
+            found.append(f"this is {_role(roles[name])}, not a variable")
         problems += [
             f"variables.{name}: {problem}" for problem in found + _method_conflicts(settled)
         ]
     return problems
+
+
+def _role(role: str) -> str:
+    return "the frequency" if role == "frequency" else "the target or the weight"
+
+
+def honoured(options: VariableOptions, method: str, numeric: bool, has_codes: bool) -> set[str]:
+    """The general options that take effect on a variable that was binned by `method`."""
+    keys = (_HONOURED[method] | _ALWAYS) - (_FOR_CATEGORIES if numeric else _FOR_NUMBERS)
+    if not (numeric or options.order):
+        keys -= {"monotonic"}
+    if method != options.method:
+        keys -= {"method"}
+    if not has_codes:
+        keys -= {"special", "merge_special"}
+    if method == "chimerge" and options.buckets in ("quantile", "distinct"):
+        keys -= {"cap"}
+    if options.chi2_threshold is None:
+        keys -= {"min_bins"}
+    if options.order:
+        keys -= {"rare_share"}
+    return keys
+
+
+def unhonoured_general(values: Mapping[str, Any], in_effect: set[str]) -> list[str]:
+    """The binning options that ask for something other than their default, to no effect."""
+    fields = BinOptions.model_fields
+    asked = (key for key in _asked(values) if key in fields and values[key] != fields[key].default)
+    return sorted(set(asked) - in_effect)
 
 
 def type_conflicts(name: str, own: Mapping[str, Any], numeric: bool) -> list[str]:
@@ -98,14 +135,14 @@ def type_conflicts(name: str, own: Mapping[str, Any], numeric: bool) -> list[str
     return [f"variables.{name}: {kind} cannot honour {key}" for key in wrong]
 
 
-def revised(options: Options, name: str, changes: Mapping[str, Any]) -> dict[str, Any]:
-    """A variable's own options after `changes`, less the earlier ones that no longer apply."""
-    earlier = Resolver(options).own(name)
+def revised(method: str, earlier: Mapping[str, Any], changes: Mapping[str, Any]) -> dict[str, Any]:
+    """A variable's own options after `changes`, less the earlier ones that no longer apply.
+
+    `method` is the general one.
+    """
     if set(changes) - _ALWAYS - {"closed"}:
-        earlier = {k: v for k, v in earlier.items() if k not in ("cuts", "closed", "groups")}
-    method = method_of(
-        VariableOptions.model_validate({"method": options.method, **earlier, **changes})
-    )
+        earlier = {k: v for k, v in earlier.items() if k not in ("cuts", "groups")}
+    method = method_of(VariableOptions.model_validate({"method": method, **earlier, **changes}))
     stale = _unhonoured(earlier, method)
     return {**{k: v for k, v in earlier.items() if k not in stale}, **changes}
 

@@ -92,7 +92,7 @@ def at_edges(edges: Floats) -> Grouping:
 
 def count_cells(values: NDArray[Any], rows: Rows, grouping: Grouping) -> Cells:
     """Count the values that are not NaN."""
-    if rows.weights is None:
+    if rows.weights is None and rows.frequency is None:
         ordered = np.sort(values)
         if ordered.dtype.kind == "f":
             ordered = ordered[: np.searchsorted(ordered, ordered.dtype.type(np.nan))]
@@ -110,11 +110,11 @@ def count_cells(values: NDArray[Any], rows: Rows, grouping: Grouping) -> Cells:
     ends = runs[last]
     starts = _starts(ends)
     high, sizes = ordered[ends], ends - starts + 1
-    if rows.weights is None:
+    if (mass := rows.mass) is None:
         top = ends - np.where(last > 0, runs[last - 1], -1)
         counts = _class_counts(values, rows, high, sizes)
     else:
-        top = np.add.reduceat(rows.weights, _starts(runs))[last]
+        top = np.add.reduceat(mass, _starts(runs))[last]
         counts = rows.tally(np.repeat(np.arange(len(ends)), sizes), len(ends))
     # Adding zero turns -0.0 into 0.0, so that row order cannot show.
     low, high, top = (part.astype(np.float64) + 0.0 for part in (ordered[starts], high, top))

@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from woe_spark.bins.values import (
+    PADDING,
     Column,
     Floats,
     Kind,
@@ -20,7 +21,7 @@ from woe_spark.bins.values import (
 from woe_spark.counting.cells import Cells, at_edges, count_cells, join, on_grid
 from woe_spark.counting.grid import EXACT
 from woe_spark.counting.rows import Rows
-from woe_spark.errors import InputError, listing
+from woe_spark.errors import InputError, sample_of
 from woe_spark.limits import MAX_CODES
 
 
@@ -53,10 +54,22 @@ class EdgeCounts:
 
 
 @dataclass(frozen=True, eq=False)
+class WindowCounts:
+    """The cells inside a window, and a column of counts for all the values below it."""
+
+    cells: Cells
+    below: Floats
+
+    def __add__(self, other: "WindowCounts") -> "WindowCounts":
+        return WindowCounts(self.cells + other.cells, self.below + other.below)
+
+
+@dataclass(frozen=True, eq=False)
 class NumberTally:
     column: str
     kind: Kind
     codes: tuple[float, ...]
+    decimal: str | None = None
 
     def count(self, column: Column, rows: Rows, so_far: NumberCounts | None) -> NumberCounts:
         values, apart, blanks = self.set_apart(column, rows)
@@ -65,8 +78,8 @@ class NumberTally:
 
     def set_apart(self, column: Column, rows: Rows) -> tuple[NDArray[Any], Floats, tuple[str, ...]]:
         """The values with NaN in place of codes, the counts of codes and missing, and the blanks."""
-        blanks = _words(column, self.column) if kind_of(column) == "text" else ()
-        values = sortable(column, self.column, blanks)
+        blanks = self._words(column) if kind_of(column) == "text" else ()
+        values = sortable(column, self.column, blanks, self.decimal)
         apart = np.zeros((rows.depth, len(self.codes) + 1))
         if values.dtype.kind == "f" and len(missing := np.flatnonzero(np.isnan(values))):
             apart[:, -1:] = rows.take(missing).tally()
@@ -77,6 +90,16 @@ class NumberTally:
             apart[:, index : index + 1] = rows.take(found).tally()
             values[found] = np.nan
         return values, apart, blanks
+
+    def _words(self, column: Column) -> tuple[str, ...]:
+        """Texts such as "refused". One with a digit, such as "12k", is a number gone wrong."""
+        unread = parse_numbers(encode(column)[1], self.decimal)[1]
+        words = sorted({t.strip(PADDING).lower() for t in unread if not re.search(r"\d", t)})
+        if len(words) > MAX_CODES:
+            raise InputError(
+                f"column {self.column!r} holds too many words to be a number: {sample_of(words)}"
+            )
+        return tuple(words)
 
 
 @dataclass(frozen=True, eq=False)
@@ -91,17 +114,21 @@ class WindowTally:
     def column(self) -> str:
         return self.whole.column
 
-    def count(self, column: Column, rows: Rows, so_far: Cells | None) -> Cells:
+    def count(self, column: Column, rows: Rows, so_far: WindowCounts | None) -> WindowCounts:
         values = self.whole.set_apart(column, rows)[0].astype(np.float64, copy=False)
         inside = np.flatnonzero((values >= self.low) & (values <= self.high))
-        grouping = on_grid(EXACT if so_far is None else so_far.digits)
-        return count_cells(values.take(inside), rows.take(inside), grouping)
+        grouping = on_grid(EXACT if so_far is None else so_far.cells.digits)
+        cells = count_cells(values.take(inside), rows.take(inside), grouping)
+        return WindowCounts(cells, rows.tally(values < self.low, 2)[:, 1:])
 
 
 @dataclass(frozen=True, eq=False)
 class EdgeTally:
+    """Counts at `edges`, and at the `checks` too: the tops of an earlier scan's cells."""
+
     whole: NumberTally
     edges: Floats
+    checks: Floats
 
     @property
     def column(self) -> str:
@@ -109,13 +136,5 @@ class EdgeTally:
 
     def count(self, column: Column, rows: Rows, so_far: EdgeCounts | None) -> EdgeCounts:
         values = self.whole.set_apart(column, rows)[0]
-        return EdgeCounts(self.edges, count_cells(values, rows, at_edges(self.edges)))
-
-
-def _words(column: Column, name: str) -> tuple[str, ...]:
-    """Texts such as "refused". One with a digit, such as "12k", is a number gone wrong instead."""
-    strangers = parse_numbers(encode(column)[1])[1]
-    words = sorted({text.strip(" ").lower() for text in strangers if not re.search(r"\d", text)})
-    if len(words) > MAX_CODES:
-        raise InputError(f"column {name!r} holds too many words to be a number: {listing(words)}")
-    return tuple(words)
+        edges = np.union1d(self.edges, self.checks)
+        return EdgeCounts(edges, count_cells(values, rows, at_edges(edges)))

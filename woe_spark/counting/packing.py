@@ -1,4 +1,4 @@
-"""Counts as rows of JSON and raw doubles: for the trip to the driver, and for saving. No pickle."""
+"""Counts as rows of JSON and raw doubles: for the trip to the driver. They are never stored so."""
 
 import json
 from collections.abc import Iterable, Iterator, Mapping
@@ -8,14 +8,27 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
-from woe_spark.counting.categories import CategoryCounts, TooMany
+from woe_spark.counting.categories import CategoryCounts, Skipped
 from woe_spark.counting.cells import Cells
-from woe_spark.counting.numbers import EdgeCounts, NumberCounts
+from woe_spark.counting.dates import DateOrders
+from woe_spark.counting.notation import Notation
+from woe_spark.counting.numbers import EdgeCounts, NumberCounts, WindowCounts
 from woe_spark.counting.slots import SlotCounts
-from woe_spark.counting.target import RowCounts, Target
+from woe_spark.counting.target import RowCounts
 
 PACKED_DDL = "key int, layout string, numbers binary"
-_KNOWN = (CategoryCounts, Cells, EdgeCounts, NumberCounts, RowCounts, SlotCounts, Target, TooMany)
+_KNOWN = (
+    CategoryCounts,
+    Cells,
+    DateOrders,
+    EdgeCounts,
+    Notation,
+    NumberCounts,
+    RowCounts,
+    Skipped,
+    SlotCounts,
+    WindowCounts,
+)
 
 
 def pack(items: Mapping[int, Any]) -> pa.RecordBatch:

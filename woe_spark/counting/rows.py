@@ -13,6 +13,7 @@ class Rows:
     classes: Ints
     n_classes: int
     weights: Floats | None = None
+    frequency: Floats | None = None  # how many rows each stands for
     segments: list[Value] = field(default_factory=list)
     _members: dict[int, Ints] = field(default_factory=dict, init=False)
 
@@ -20,9 +21,17 @@ class Rows:
     def depth(self) -> int:
         return self.n_classes * (1 if self.weights is None else 2)
 
+    @property
+    def mass(self) -> Floats | None:
+        """What each row weighs in all; None where that is 1."""
+        if self.weights is None or self.frequency is None:
+            return self.frequency if self.weights is None else self.weights
+        return self.weights * self.frequency
+
     def take(self, index: Ints) -> "Rows":
         weights = None if self.weights is None else self.weights.take(index)
-        return Rows(self.classes.take(index), self.n_classes, weights, self.segments)
+        frequency = None if self.frequency is None else self.frequency.take(index)
+        return Rows(self.classes.take(index), self.n_classes, weights, frequency, self.segments)
 
     def keys(self, groups: Any) -> Ints:
         """One number for each row's group and class."""
@@ -35,7 +44,7 @@ class Rows:
         return self.tally_keys(self.keys(groups), n_groups)
 
     def tally_keys(self, keys: Ints, n_groups: int) -> Floats:
-        layers = [None] if self.weights is None else [None, self.weights]
+        layers = [self.frequency] if self.weights is None else [self.frequency, self.mass]
         sums = [np.bincount(keys, layer, n_groups * self.n_classes) for layer in layers]
         return np.vstack([part.reshape(n_groups, self.n_classes).T for part in sums], dtype=float)
 

@@ -1,13 +1,23 @@
 """Count new rows on frozen bins, by segment."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from woe_spark.bins.assign import category_slots, number_slots
-from woe_spark.bins.values import Column, Floats, Ints, Value, dictionary, doubles, kind_of
+from woe_spark.bins.assign import category_slots, number_slots, read_numbers
+from woe_spark.bins.dates import as_months
+from woe_spark.bins.values import (
+    Column,
+    Floats,
+    Ints,
+    Value,
+    categories_of,
+    is_too_long,
+    kind_of,
+    values_of,
+)
 from woe_spark.bins.variable import Variable
 from woe_spark.counting.categories import align
 from woe_spark.counting.rows import Rows
@@ -42,13 +52,13 @@ class SlotTally:
 
     @property
     def column(self) -> str:
-        return self.variable.name
+        return self.variable.column
 
     def count(self, column: Column, rows: Rows, so_far: object) -> SlotCounts:
         variable, n_slots = self.variable, len(self.variable.slots.bins)
         table = np.full((4, rows.n_classes, n_slots), np.nan)
         if variable.type == "number":
-            values = doubles(column, variable.name, variable.blanks)
+            values = read_numbers(variable, column)
             keys = rows.keys(number_slots(variable, values, kind_of(column)))
             for measure, extreme, start in ((0, np.minimum, np.inf), (1, np.maximum, -np.inf)):
                 found = np.full(n_slots * rows.n_classes, start)
@@ -63,17 +73,34 @@ class SlotTally:
         return SlotCounts(tuple(rows.segments), table.reshape(4, len(rows.segments), -1, n_slots))
 
 
-def read_segments(column: Column) -> tuple[Ints, list[Value]]:
+@dataclass(frozen=True, eq=False)
+class SquaredWeightTally:
+    """One slot, whose weight is the sum of squares. It tells how few rows uneven weights are worth."""
+
+    column: str
+
+    def count(self, column: Column, rows: Rows, so_far: object) -> SlotCounts:
+        squares = replace(rows, weights=np.square(rows.weights)).tally()  # type: ignore[arg-type]
+        table = np.vstack([np.full_like(squares, np.nan), squares])
+        return SlotCounts(tuple(rows.segments), table.reshape(4, len(rows.segments), -1, 1))
+
+
+def read_segments(column: Column, date_order: str | None) -> tuple[Ints, list[Value]]:
     """Each row's index into the sorted segments, where None is last. Dates go by month."""
     is_date = kind_of(column) == "date"
     if is_date:
         if pa.types.is_dictionary(column.type):
             column = column.cast(column.type.value_type)
         column = pc.add(pc.multiply(pc.year(column), 100), pc.month(column))
-    codes, values = dictionary(column)
+    if is_too_long(column):
+        raise InputError("by holds text that is too long to name a segment")
+    codes, values = categories_of(column)
     present = np.flatnonzero(np.bincount(codes, minlength=len(values) + 1))
-    _check_segments(len(present))
-    found = values.take(pa.array(present, mask=present == len(values))).to_pylist()
+    if date_order and kind_of(values) == "text":
+        values = as_months(values, date_order)
+    named = values.take(pa.array(present, mask=present == len(values)))
+    _check_segments(len(named.unique()))
+    found = values_of(named)
     if is_date:
         found = [month and f"{month // 100:04.0f}-{month % 100:02.0f}" for month in found]
     segments, (places,) = align(found)

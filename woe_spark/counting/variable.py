@@ -5,8 +5,8 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from woe_spark.bins.values import Floats, Kind, family, held_as, text_of
-from woe_spark.counting.categories import CategoryCounts, TooMany
+from woe_spark.bins.values import LEAST_LONG, Floats, Kind, family, held_as, text_of
+from woe_spark.counting.categories import CategoryCounts, Skipped
 from woe_spark.counting.cells import Cells, join, on_grid
 from woe_spark.counting.grid import finest_digits
 from woe_spark.counting.numbers import EdgeCounts, NumberCounts
@@ -27,13 +27,14 @@ class VariableCounts:
     """`first` is what the first scan gave, and adds exactly. It is None for a skipped type.
 
     `refined` is its cells with the crowded ones divided. `at_edges` are counts at edges that lie
-    inside cells.
+    inside cells. `decimal` is the mark of numbers that were not written plainly.
     """
 
     kind: Kind
-    first: NumberCounts | CategoryCounts | TooMany | None
+    first: NumberCounts | CategoryCounts | Skipped | None
     refined: Cells | None = None
     at_edges: tuple[EdgeCounts, ...] = ()
+    decimal: str | None = None
 
     @property
     def numbers(self) -> NumberCounts:
@@ -80,14 +81,17 @@ class VariableCounts:
                 )
             cells, apart[code] = cells[~holds], cells.counts[:, holds].sum(1)
         table = np.column_stack([apart[code] for code in (*codes, None)])
-        return VariableCounts(self.kind, NumberCounts(cells, codes, table, numbers.blanks))
+        first = NumberCounts(cells, codes, table, numbers.blanks)
+        return VariableCounts(self.kind, first, decimal=self.decimal)
 
     def as_categories(self) -> CategoryCounts:
         if isinstance(self.first, CategoryCounts):
             return self.first
         numbers = self.with_codes(()).numbers
         cells = numbers.cells
-        if len(cells) and (self.kind == "text" or not np.array_equal(cells.low, cells.high)):
+        is_long = np.isfinite(cells.low) & (np.abs(cells.low) >= LEAST_LONG)
+        is_exact = np.array_equal(cells.low, cells.high) and not is_long.any()
+        if len(cells) and (self.kind == "text" or not is_exact):
             raise NeedsRows("it was counted as a number, not as categories")
         return CategoryCounts(tuple(cells.low.tolist()), np.hstack([cells.counts, numbers.apart]))
 
@@ -104,7 +108,7 @@ class VariableCounts:
             first = replace(first, counts=change(first.counts))
         refined = None if self.refined is None else on_cells(self.refined)
         at_edges = tuple(replace(part, cells=on_cells(part.cells)) for part in self.at_edges)
-        return VariableCounts(self.kind, first, refined, at_edges)
+        return replace(self, first=first, refined=refined, at_edges=at_edges)
 
     def describe(self) -> str:
         """What must be the same for two counts to add up."""
@@ -128,7 +132,10 @@ def add_variables(left: VariableCounts, right: VariableCounts, n_classes: int) -
         for other in right.at_edges
         if np.array_equal(one.edges, other.edges)
     )
-    total = VariableCounts(kind, left.first + right.first, None, at_edges)  # type: ignore[operator]
+    # Where the parts were written differently, neither way can be assumed of new rows.
+    marks = {left.decimal, right.decimal} - {None}
+    first = left.first + right.first  # type: ignore[operator]
+    total = VariableCounts(kind, first, None, at_edges, marks.pop() if len(marks) == 1 else None)
     if isinstance(total.first, NumberCounts):
         # The parts' own finer cells stand in for the refining scans.
         for _ in range(MAX_SCANS - 1):

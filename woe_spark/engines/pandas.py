@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
+from numbers import Real
 from typing import Any
 
 import numpy as np
@@ -13,9 +14,10 @@ import pyarrow as pa
 
 from woe_spark.bins.assign import assign
 from woe_spark.bins.sql import output_names
-from woe_spark.bins.values import Column, Kind, kind_of, text_of
+from woe_spark.bins.values import Column, Kind, kind_of, plain, text_of
+from woe_spark.bins.values import encode as encode_values
 from woe_spark.bins.variable import Variable
-from woe_spark.counting.scan import Results, Scan
+from woe_spark.counting.scan import Hints, Results, Scan
 from woe_spark.errors import InputError
 
 _BATCH_ROWS = 1 << 18
@@ -24,9 +26,11 @@ _THREADED_ROWS = 30_000  # below this, threads only fight over the interpreter
 
 class PandasSource:
     name = "pandas DataFrame"
+    is_csv = False
 
-    def __init__(self, frame: pd.DataFrame) -> None:
-        self._frame = frame
+    def __init__(self, frame: pd.DataFrame, encoding: str) -> None:
+        self._frame, self._encoding = frame, encoding
+        self._dtypes = dict(zip(map(str, frame.columns), frame.dtypes))
         self.names = [str(label) for label in frame.columns.tolist()]
         self._labels = dict(zip(self.names, frame.columns.tolist()))
         self._times = Counter(self.names)
@@ -34,6 +38,18 @@ class PandasSource:
 
     def kind(self, column: str) -> Kind:
         return kind_of(self._column(column))
+
+    def hints(self, column: str) -> Hints:
+        dtype = self._dtypes[column]
+        if not isinstance(dtype, pd.CategoricalDtype) or self.kind(column) in ("date", "other"):
+            return Hints()
+        order = None
+        if dtype.ordered:
+            codes, values = encode_values(
+                _as_column(pd.Series(dtype.categories, dtype=dtype), self._encoding)
+            )
+            order = [plain(values[code]) for code in codes]
+        return Hints(is_categorical=True, order=order)
 
     def scan(self, scan: Scan) -> Results:
         columns = {name: self._column(name) for name in scan.columns}
@@ -49,7 +65,7 @@ class PandasSource:
     ) -> pd.DataFrame:
         frame = self._frame
         names = output_names(variables, encode, self.names if keep is None else keep)
-        columns = [self._column(variable.name) for variable in variables]
+        columns = [self._column(variable.column) for variable in variables]
         block = np.empty(
             (len(names), len(frame) * (encode != "label")), np.int32 if encode == "bin" else float
         )
@@ -76,7 +92,7 @@ class PandasSource:
         if name not in self._columns:
             if self._times[name] > 1:
                 raise InputError(f"more than one column is called {name!r}")
-            self._columns[name] = _as_column(self._frame[self._labels[name]])
+            self._columns[name] = _as_column(self._frame[self._labels[name]], self._encoding)
         return self._columns[name]
 
     @contextmanager
@@ -89,7 +105,7 @@ class PandasSource:
             yield pool.map
 
 
-def _as_column(series: pd.Series) -> Column:
+def _as_column(series: pd.Series, encoding: str) -> Column:
     if (
         isinstance(series.dtype, np.dtype)
         and series.dtype.kind in "iuf"
@@ -97,15 +113,38 @@ def _as_column(series: pd.Series) -> Column:
     ):
         return series.to_numpy()
     if isinstance(series.dtype, pd.SparseDtype):
-        return _as_column(series.sparse.to_dense())
+        return _as_column(series.sparse.to_dense(), encoding)
     if isinstance(series.dtype, pd.PeriodDtype):
         series = series.dt.to_timestamp()
     try:
         column = pa.array(series, from_pandas=True)
-        if not pa.types.is_dictionary(column.type) or kind_of(column) != "other":
-            return column
     except (pa.ArrowException, OverflowError):
-        pass
-    # Mixed objects, and categories such as intervals, are taken as their text.
-    texts = series.astype(object).map(text_of, na_action="ignore")
-    return pa.array(texts, pa.string(), from_pandas=True)
+        return _mixed(series)
+    is_dictionary = pa.types.is_dictionary(column.type)
+    if (column.type.value_type if is_dictionary else column.type) in (
+        pa.binary(),
+        pa.large_binary(),
+    ):
+        return _decoded(series, column, encoding)
+    return _mixed(series) if is_dictionary and kind_of(column) == "other" else column
+
+
+def _decoded(series: pd.Series, column: Column, encoding: str) -> Column:
+    """Bytes as text, as `read_sas` leaves it. Bytes that are no text stay binary."""
+    codes, values = pd.factorize(series)
+    try:
+        texts = [value.decode(encoding) if isinstance(value, bytes) else value for value in values]
+    except UnicodeError:
+        return column
+    return pa.array(texts, pa.large_string()).take(pa.array(codes, mask=codes < 0))
+
+
+def _mixed(series: pd.Series) -> Column:
+    """Mixed objects, and categories such as intervals, are taken as their text.
+
+    Booleans among 0 and 1, as `fillna(0)` leaves them, stay booleans.
+    """
+    objects = series.astype(object)
+    if all(isinstance(value, Real | np.bool_) and value in (0, 1) for value in objects.dropna()):
+        return pa.array(objects.map(bool, na_action="ignore"), pa.bool_(), from_pandas=True)
+    return pa.array(objects.map(text_of, na_action="ignore"), pa.string(), from_pandas=True)

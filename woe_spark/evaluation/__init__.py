@@ -1,5 +1,5 @@
-"""New rows on frozen bins: counting them (`counted`), and what users get (`evaluation`)."""
+"""New rows on frozen bins: counting them, the monitoring rule, and what users get."""
 
-from woe_spark.evaluation.evaluation import Evaluation, passed_limit
+from woe_spark.evaluation.evaluation import Evaluation
 
-__all__ = ["Evaluation", "passed_limit"]
+__all__ = ["Evaluation"]

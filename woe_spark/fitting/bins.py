@@ -1,5 +1,6 @@
 """Bin every variable of some counts."""
 
+import warnings
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any
@@ -10,15 +11,15 @@ from woe_spark.binning.trace import Trace
 from woe_spark.binning.variable import bin_variable, is_numeric, special_codes
 from woe_spark.bins.values import Kind
 from woe_spark.bins.variable import Variable
+from woe_spark.config.inheriting import LABEL_OPTIONS, overridden
 from woe_spark.config.options import Options, given
-from woe_spark.config.parsing import parse_options
-from woe_spark.config.resolve import Resolver, type_conflicts
+from woe_spark.config.parsing import parse, parse_options, with_text_names
+from woe_spark.config.resolve import Resolver, honoured, type_conflicts
 from woe_spark.counting.target import label_texts
 from woe_spark.counting.variable import NeedsRows
 from woe_spark.counts import Counts
-from woe_spark.errors import InputError, listing, refuse
-from woe_spark.fitting.scans import LABEL_OPTIONS, chosen_variables
-from woe_spark.limits import MAX_CLASSES
+from woe_spark.errors import InputError, listing, refuse, sample_of
+from woe_spark.fitting.scans import chosen_variables
 
 
 @dataclass
@@ -26,21 +27,25 @@ class Binned:
     variables: list[Variable] = field(default_factory=list)
     traces: dict[str, Trace] = field(default_factory=dict)
     skipped: dict[str, str] = field(default_factory=dict)
+    honoured: set[str] = field(default_factory=set)  # the general options that took effect
+
+    def warn(self, stacklevel: int) -> None:
+        messages = [f"skipped {name!r}: {reason}" for name, reason in self.skipped.items()]
+        for variable in self.variables:
+            absent = (note for note in variable.notes if note.code == "absent_category")
+            messages += [f"variables.{variable.name}: {note.text}" for note in absent]
+        for message in messages:
+            warnings.warn(message, stacklevel=stacklevel + 1)
 
 
 def options_for_counts(counts: Counts, values: Mapping[str, Any]) -> Options:
     """The options of a fit from counts: the new ones, over those that shaped the counting."""
     inherited = counts.options
-    new = given(parse_options({**{k: inherited[k] for k in ("bad",) if k in inherited}, **values}))
+    new = given(parse(Options, with_text_names(values, counts.columns)))
     new = {
         key: value for key, value in new.items() if value is not None or key not in LABEL_OPTIONS
     }
-    own = new.get("variables", {})
-    variables = {
-        name: {**inherited["variables"].get(name, {}), **own.get(name, {})}
-        for name in (*inherited["variables"], *own)
-    }
-    options = parse_options({**inherited, **new, "variables": variables}, counts.columns)
+    options = parse_options(overridden(inherited, new), counts.columns)
     target, seen = counts.target, counts.rows.labels
 
     def same_labels(labels: Any, is_in: Any) -> bool:
@@ -51,6 +56,7 @@ def options_for_counts(counts: Counts, values: Mapping[str, Any]) -> Options:
     same = {
         "target": options.target == target.column,
         "weight": options.weight == counts.weight,
+        "frequency": options.frequency == inherited.get("frequency"),
         "multiclass": options.multiclass == bool(target.classes),
         "where": options.where == inherited.get("where"),
         "bad": same_labels(options.bad, target.is_bad),
@@ -87,6 +93,8 @@ def bin_counts(counts: Counts, options: Options) -> Binned:
                 name, counted, settled, codes, sample, sign
             )
             binned.variables.append(variable)
+            numeric = variable.type == "number"
+            binned.honoured |= honoured(settled, variable.method, numeric, bool(codes))
         except NeedsRows as error:
             problems.append(
                 f"the counts cannot answer {name!r} exactly: {error}; pass the rows as data= (--input)"
@@ -105,6 +113,12 @@ def _sample(counts: Counts) -> Sample:
     target, labels = counts.target, counts.rows.labels
     if not labels:
         raise InputError(f"no rows have a label in target {target.column!r}")
+    absent = [label for label in (*target.bad, *target.good) if label not in labels]
+    if absent and (left_out := target.left_out(labels)):
+        raise InputError(
+            f"target {target.column!r} never has the label {listing(absent)}, yet rows labelled "
+            f"{sample_of(left_out)} would be left out; correct the name, or take it off the list"
+        )
     sample = Sample(counts.rows.totals, target.bad_classes)
     if sample.good and sample.bad:
         return sample
@@ -114,5 +128,5 @@ def _sample(counts: Counts) -> Sample:
         raise InputError(f"the {lacking} rows all have weight 0")
     raise InputError(
         f"target {target.column!r} has a single class, with no {lacking} rows: its labels are "
-        f"{listing(labels, MAX_CLASSES)}, and bad is {listing(target.bad) or '1 or true'}"
+        f"{sample_of(labels)}, and bad is {listing(target.bad) or '1 or true'}"
     )

@@ -4,27 +4,30 @@ from collections.abc import Collection, Iterable
 from dataclasses import replace
 from typing import Any
 
+import numpy as np
+
 from woe_spark.binning.line import fixed_edges
 from woe_spark.binning.rules import Sample
 from woe_spark.binning.screening import unsupported
 from woe_spark.binning.variable import is_numeric, special_codes
-from woe_spark.bins.values import text_of
+from woe_spark.bins.values import Kind, as_category
 from woe_spark.config.options import Options, given
-from woe_spark.config.resolve import Resolver, type_conflicts
-from woe_spark.counting.categories import CategoryTally, TooMany
-from woe_spark.counting.numbers import EdgeCounts, EdgeTally, NumberTally, WindowTally
+from woe_spark.config.parsing import parse_options
+from woe_spark.config.resolve import Resolver, implied_type, type_conflicts
+from woe_spark.counting.categories import CategoryTally, Skipped
+from woe_spark.counting.notation import NotationTally
+from woe_spark.counting.numbers import EdgeTally, NumberTally, WindowTally
 from woe_spark.counting.scan import ROWS, Scan, Source, Tally
-from woe_spark.counting.target import RowCounts, Target, label_texts
+from woe_spark.counting.target import RowCounts, Target, label_text, label_texts
 from woe_spark.counting.variable import MAX_SCANS, VariableCounts
 from woe_spark.counts import Counts
 from woe_spark.errors import InputError, listing, refuse
+from woe_spark.fitting.agreement import CHANGED, absorb
 from woe_spark.limits import MAX_CLASSES, MAX_VARIABLES
-
-LABEL_OPTIONS = ("target", "bad", "good", "multiclass", "weight")
 
 
 def chosen_variables(names: Iterable[str], options: Options) -> list[str]:
-    left_out = {options.target, options.weight, *options.exclude}
+    left_out = {options.target, options.weight, options.frequency, *options.exclude}
     chosen = [name for name in dict.fromkeys(options.columns or names) if name not in left_out]
     if not chosen:
         raise InputError("there are no variables to bin")
@@ -36,22 +39,53 @@ def chosen_variables(names: Iterable[str], options: Options) -> list[str]:
     return chosen
 
 
+def with_hints(source: Source, options: Options) -> Options:
+    """Add the type and order of categorical columns, unless their own options say otherwise."""
+    resolver, hinted = Resolver(options), {}
+    for name in chosen_variables(source.names, options):
+        hints, own = source.hints(name), resolver.own(name)
+        if not hints.is_categorical or implied_type(own) == "number":
+            continue
+        kind = source.kind(name)
+        if hints.order and not (own.get("order") or own.get("groups")):
+            codes = special_codes(
+                kind, resolver(name).model_copy(update={"type": "category"}), "special" in own
+            )
+            order = dict.fromkeys(as_category(value, kind) for value in hints.order)
+            added: dict[str, Any] = {"order": [value for value in order if value not in codes]}
+        elif is_numeric(kind, resolver(name)):
+            added = {"type": "category"}
+        else:
+            continue
+        if not type_conflicts(name, own | added, numeric=False):
+            hinted[name] = own | added
+    if not hinted:
+        return options
+    values = given(options)
+    return parse_options(values | {"variables": values.get("variables", {}) | hinted})
+
+
 def count_source(source: Source, options: Options) -> Counts:
     resolver, names = Resolver(options), chosen_variables(source.names, options)
     tallies = _first_tallies(source, names, options, resolver)
     target = _target(source, options)
-    if options.weight and source.kind(options.weight) in ("boolean", "date", "other"):
-        raise InputError(f"weight {options.weight!r} should hold numbers")
+    for role, name in (("weight", options.weight), ("frequency", options.frequency)):
+        if name and source.kind(name) in ("boolean", "date", "other"):
+            raise InputError(f"{role} {name!r} should hold numbers")
+    decimals = _decimal_marks(source, tallies, options)
+    for name, tally in tallies.items():
+        if isinstance(tally, NumberTally):
+            tallies[name] = replace(tally, decimal=decimals[name])
 
     def run(wanted: Collection[Tally]) -> tuple[RowCounts, list[tuple[Tally, Any]]]:
-        results = source.scan(Scan(dict(enumerate(wanted)), target, options.weight))
-        if not results:
+        scan = Scan(dict(enumerate(wanted)), target, options.weight, options.frequency)
+        if not (results := source.scan(scan)):
             raise InputError(f"{source.name} has no rows")
         return results[ROWS], [(tally, results[key]) for key, tally in enumerate(wanted)]
 
     # Given cuts are known from the start, so they never cost a scan of their own.
     at_cuts = [
-        EdgeTally(tally, edges)
+        EdgeTally(tally, edges, checks=np.empty(0))
         for name, tally in tallies.items()
         if isinstance(tally, NumberTally)
         and (edges := fixed_edges(None, resolver(name), None)) is not None
@@ -59,8 +93,16 @@ def count_source(source: Source, options: Options) -> Counts:
     rows, results = run([*tallies.values(), *at_cuts])
     target.check(rows.labels)
     first = {tally.column: counts for tally, counts in results[: len(tallies)]}
-    variables = {name: VariableCounts(source.kind(name), first.get(name)) for name in names}
-    _absorb(variables, results[len(tallies) :])
+    at_edges = {tally.column: (counts,) for tally, counts in results[len(tallies) :]}
+    variables = {
+        name: VariableCounts(
+            _stored_kind(source.kind(name)),
+            first.get(name),
+            at_edges=at_edges.get(name, ()),
+            decimal=decimals.get(name),
+        )
+        for name in names
+    }
 
     sample = Sample(rows.totals, target.bad_classes)
     unsettled = [tally for tally in tallies.values() if isinstance(tally, NumberTally)]
@@ -76,21 +118,17 @@ def count_source(source: Source, options: Options) -> Counts:
             break
         again, results = run(wanted)
         if (again.read, again.labels) != (rows.read, rows.labels):
-            raise InputError(_CHANGED)
-        progressed = _absorb(variables, results)
+            raise InputError(CHANGED)
+        progressed = absorb(variables, results, target.n_classes)
         unsettled = [tally for tally in unsettled if tally.column in progressed]
-    return Counts(
-        target,
-        options.weight,
-        rows,
-        variables,
-        tuple(source.names),
-        _inherited(options),
-        source.name,
-    )
+    inherited = {key: value for key, value in given(options).items() if key != "reader"}
+    columns = tuple(source.names)
+    return Counts(target, options.weight, rows, variables, columns, inherited, source.name)
 
 
-_CHANGED = "the rows changed between two scans; save or cache the data first"
+def _stored_kind(kind: Kind) -> Kind:
+    """Whether numbers came as integers depends on the feed, so it must not show in a model."""
+    return "number" if kind == "integer" else kind
 
 
 def _first_tallies(
@@ -122,6 +160,22 @@ def _first_tallies(
     return tallies
 
 
+def _decimal_marks(
+    source: Source, tallies: dict[str, Tally], options: Options
+) -> dict[str, str | None]:
+    """How each variable's numbers are written. Those in text take a scan of their own."""
+    marks = {name: source.hints(name).decimal for name in tallies}
+    texts = [name for name in tallies if source.kind(name) == "text"]
+    parsed = [name for name in texts if isinstance(tallies[name], NumberTally)]
+    found: dict[str, str | None] = dict.fromkeys(texts)
+    if parsed:
+        scan = Scan(dict(enumerate(map(NotationTally, parsed))), None, evaluating=True)
+        results = source.scan(scan)
+        for key, name in enumerate(parsed if results else []):
+            found[name] = results[key].decimal(name, options.decimal, marks[name] == ",")
+    return marks | found
+
+
 def _target(source: Source, options: Options) -> Target:
     name = str(options.target)
     kind = source.kind(name)
@@ -132,14 +186,14 @@ def _target(source: Source, options: Options) -> Target:
         raise InputError(f"{listing(both)} cannot be both bad and good")
     if not options.multiclass:
         return target
-    if target.good:
-        labels = [*target.bad, *target.good]
-    else:
+    labels = {*target.bad, *target.good}
+    if not target.good:
         # The tables need a row for each class, so the labels take a scan of their one column.
-        found = source.scan(Scan({0: CategoryTally(name)}, None, evaluating=True)).get(0)
-        if isinstance(found, TooMany):
-            raise InputError(f"multiclass takes up to {MAX_CLASSES} labels; {name!r} has thousands")
-        labels = list(map(text_of, found.categories)) if found else []
+        scan = Scan({0: CategoryTally(name)}, None, frequency=options.frequency, evaluating=True)
+        found = source.scan(scan).get(0)
+        if isinstance(found, Skipped):
+            raise InputError(f"multiclass cannot take {name!r} for labels: {found.reason}")
+        labels = set(map(label_text, found.categories if found else []))
     if len(labels) > MAX_CLASSES:
         raise InputError(
             f"multiclass takes up to {MAX_CLASSES} labels; {name!r} has {len(labels):,}"
@@ -161,39 +215,5 @@ def _follow_ups(
             return windows
         windows = []
     if edges is not None and counts.cells_for(edges) is None:
-        return [*windows, EdgeTally(tally, edges)]
+        return [*windows, EdgeTally(tally, edges, checks=counts.cells.high)]
     return windows
-
-
-def _absorb(variables: dict[str, VariableCounts], results: list[tuple[Tally, Any]]) -> set[str]:
-    """Add what a later scan found. Returns the variables that may need yet another."""
-    finer: dict[str, list[Any]] = {}
-    for tally, result in results:
-        counts = variables[tally.column]
-        if isinstance(result, EdgeCounts):
-            if _rows(result.cells) != _rows(counts.cells):
-                raise InputError(_CHANGED)
-            variables[tally.column] = replace(counts, at_edges=(*counts.at_edges, result))
-        elif isinstance(tally, WindowTally):
-            if _rows(result) != _rows(counts.cells[counts.cells.high == tally.high]):
-                raise InputError(_CHANGED)
-            finer.setdefault(tally.column, []).append(result)
-    for name, parts in finer.items():
-        variables[name] = variables[name].with_finer(parts)
-    return set(finer)
-
-
-def _rows(cells: Any) -> tuple[float, ...]:
-    """What two scans of the same rows agree on exactly: the extremes, and the first class's rows."""
-    return (cells.low[0], cells.high[-1], cells.counts[0].sum()) if len(cells) else ()
-
-
-def _inherited(options: Options) -> dict[str, Any]:
-    """The options that say what the columns are, as opposed to how to bin them."""
-    values = given(options)
-    kept = {key: values[key] for key in (*LABEL_OPTIONS, "special", "where") if key in values}
-    resolver, variables = Resolver(options), {}
-    for name, own in values.get("variables", {}).items():
-        described = {"special": own.get("special"), "type": resolver(name).type}
-        variables[name] = {key: value for key, value in described.items() if value is not None}
-    return {**kept, "variables": {name: own for name, own in variables.items() if own}}

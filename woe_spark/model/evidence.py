@@ -14,32 +14,41 @@ import pyarrow.parquet as pq
 from woe_spark.binning.trace import STEP_COLUMNS, Trace
 from woe_spark.counts import COUNTS_FILE, Counts
 from woe_spark.errors import InputError
-from woe_spark.storage.location import Location
+from woe_spark.storage.reading import Saved
 
 STEPS_FILE = "steps.parquet"
 
 
 class Evidence:
-    """Held since the fit, or read from the model's folder when first needed.
-
-    `digests` tell whether the files there are still the ones that were saved with the model.
-    """
+    """Held since the fit, or read with the model and decoded when first needed."""
 
     def __init__(
         self,
         counts: Counts | None = None,
         traces: Mapping[str, Trace] | None = None,
-        folder: Location | None = None,
-        digests: Mapping[str, str] | None = None,
+        saved: Saved | None = None,
     ) -> None:
-        self._counts, self._traces = counts, dict(traces or {})
-        self._folder, self._digests = folder, digests or {}
+        self._counts, self._traces, self._saved = counts, dict(traces or {}), saved
 
     @property
     def counts(self) -> Counts | None:
-        if self._counts is None and (content := self._read(COUNTS_FILE)):
-            self._counts = Counts.from_bytes(content, f"{self._folder}/{COUNTS_FILE}")
+        if self._counts is None and self._saved and (content := self._checked(COUNTS_FILE)):
+            self._counts = Counts.from_bytes(content, f"{self._saved.folder}/{COUNTS_FILE}")
         return self._counts
+
+    @property
+    def gone(self) -> list[str]:
+        """The files that were saved with the model, but were no longer there when it was loaded."""
+        if not self._saved:
+            return []
+        saved = self._saved
+        return [
+            f"{saved.folder}/{name}" for name in saved.record["sha256"] if name not in saved.others
+        ]
+
+    def lacks(self, what: str, advice: str) -> InputError:
+        gone = "".join(f"; {file} is gone" for file in self.gone)
+        return InputError(f"this model was loaded without its {what}{gone}; {advice}")
 
     def steps(self, names: list[str]) -> pd.DataFrame | None:
         """The steps of these variables; None if they were not kept."""
@@ -66,12 +75,12 @@ class Evidence:
         whole = self.counts
         if whole:
             whole = replace(whole, variables={**whole.variables, name: counts.variables[name]})
-        changed = Evidence(whole, self._traces | {name: trace})
+        changed = Evidence(whole, self._traces | {name: trace}, self._saved)
         changed._saved_steps = self._saved_steps
         return changed
 
-    def files(self, steps: pd.DataFrame | None) -> dict[str, bytes]:
-        files = {COUNTS_FILE: self.counts.to_bytes()} if self.counts else {}
+    def files(self, binned: list[str], steps: pd.DataFrame | None) -> dict[str, bytes]:
+        files = {COUNTS_FILE: self.counts.to_bytes(binned)} if self.counts else {}
         if steps is not None:
             sink = pa.BufferOutputStream()
             schema = pa.schema({"variable": "string", **STEP_COLUMNS})
@@ -88,18 +97,16 @@ class Evidence:
 
     @cached_property
     def _saved_steps(self) -> pd.DataFrame | None:
-        content = self._read(STEPS_FILE)
+        content = self._checked(STEPS_FILE)
         return pq.ParquetFile(pa.BufferReader(content)).read().to_pandas() if content else None
 
-    def _read(self, name: str) -> bytes | None:
-        if self._folder is None or name not in self._digests or not (self._folder / name).exists():
+    def _checked(self, name: str) -> bytes | None:
+        saved = self._saved
+        if not saved or name not in saved.others:
             return None
-        content = (self._folder / name).read()
-        if digest(content) != self._digests[name]:
-            raise InputError(
-                f"{self._folder / name} is damaged, or was replaced after the model was loaded"
-            )
-        return content
+        if digest(saved.others[name]) != saved.record["sha256"].get(name):
+            raise InputError(f"{saved.folder}/{name} is damaged, or is not this model's")
+        return saved.others[name]
 
 
 def digest(content: bytes) -> str:

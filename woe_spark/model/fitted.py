@@ -1,35 +1,22 @@
-"""All that `model.json` holds, and its JSON form."""
+"""All that `model.json` holds."""
 
-import hashlib
-import json
-import math
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
-from woe_spark.bins.values import NUMBER_KINDS, plain
-from woe_spark.bins.variable import Bin, Variable
+from woe_spark.bins.variable import Variable
 from woe_spark.counting.target import Target
-from woe_spark.errors import InputError
-from woe_spark.storage.formats import check_version
-
-MODEL_VERSION = 1
-_TARGET_FIELDS = ("column", "bad", "good", "classes")
-_VARIABLE_FIELDS = (
-    "name",
-    "type",
-    "source",
-    "method",
-    "closed",
-    "ordered",
-    "unseen",
-    "missing_share",
-)
+from woe_spark.formats import model as saved
+from woe_spark.formats.versions import reading
 
 
 @dataclass(frozen=True)
 class Fitted:
-    """`labels` are the rows of each label. `skipped` and `dropped` give a reason for each name."""
+    """`labels` are the rows of each label. `skipped` and `dropped` give a reason for each name.
+
+    A model that was loaded keeps its text and hash until it is changed, in whichever version it
+    was saved. An approval of that hash then outlives an upgrade.
+    """
 
     variables: tuple[Variable, ...]
     target: Target
@@ -41,103 +28,54 @@ class Fitted:
     skipped: dict[str, str]
     dropped: dict[str, str] = field(default_factory=dict)
     adjustments: tuple[dict[str, Any], ...] = ()
+    _as_loaded: tuple[str, str] | None = field(default=None, init=False, repr=False, compare=False)
 
     @property
     def sign(self) -> int:
         return 1 if self.woe_sign == "good_over_bad" else -1
 
+    @property
+    def frequency(self) -> str | None:
+        return self.options.get("frequency")
+
     @cached_property
     def hash(self) -> str:
-        return _digest(self._content)
+        return self._as_loaded[0] if self._as_loaded else saved.digest(self._content)
 
     def to_json(self) -> str:
-        stamp = {"format": "model", "format_version": MODEL_VERSION, "hash": self.hash}
-        return _readable(stamp | self._content) + "\n"
+        return self._as_loaded[1] if self._as_loaded else saved.dumps(self._content, self.hash)
 
     @classmethod
     def from_json(cls, text: str | bytes, name: str) -> "Fitted":
-        try:
-            content = json.loads(text)
-            check_version(content, "model", MODEL_VERSION, name)
-            saved_hash = content.pop("hash")
-            del content["format"], content["format_version"]
-            if _digest(content) != saved_hash:
-                raise ValueError(
-                    "its content does not match its hash; change bins with adjust, not by hand"
-                )
-            target = content["target"]
-            content["target"] = Target(
-                target.pop("column"), **{k: tuple(v) for k, v in target.items()}
+        with reading(name):
+            text = text if isinstance(text, str) else text.decode("utf-8-sig")
+            content, saved_hash = saved.loads(text, name)
+            fitted = cls(
+                variables=tuple(map(saved.read_variable, content["variables"])),
+                target=saved.read_target(content["target"]),
+                weight=content["weight"],
+                woe_sign=content["woe_sign"],
+                rows=content["rows"],
+                labels=content["labels"],
+                options=content["options"],
+                skipped=content["skipped"],
+                dropped=content["dropped"],
+                adjustments=tuple(content["adjustments"]),
             )
-            content["variables"] = tuple(map(_read_variable, content["variables"]))
-            return cls(**content | {"adjustments": tuple(content["adjustments"])})
-        except InputError:
-            raise
-        except (ValueError, KeyError, TypeError, RecursionError) as error:
-            raise InputError(f"{name} is damaged: {error}") from None
+        object.__setattr__(fitted, "_as_loaded", (saved_hash, text))
+        return fitted
 
     @cached_property
     def _content(self) -> dict[str, Any]:
-        plain_fields = ("weight", "woe_sign", "rows", "labels", "options", "skipped", "dropped")
         return {
-            "target": {name: getattr(self.target, name) for name in _TARGET_FIELDS},
-            **{name: _strict(getattr(self, name)) for name in plain_fields},
-            "adjustments": _strict(self.adjustments),
-            "variables": [_write_variable(variable) for variable in self.variables],
+            "target": saved.write_target(self.target),
+            "weight": self.weight,
+            "woe_sign": self.woe_sign,
+            "rows": self.rows,
+            "labels": self.labels,
+            "options": saved.strict(self.options),
+            "skipped": self.skipped,
+            "dropped": self.dropped,
+            "adjustments": saved.strict(self.adjustments),
+            "variables": list(map(saved.write_variable, self.variables)),
         }
-
-
-def _digest(content: dict[str, Any]) -> str:
-    return hashlib.sha256(json.dumps(content, sort_keys=True).encode()).hexdigest()
-
-
-def _strict(value: Any) -> Any:
-    """JSON has no infinity, so that goes as text."""
-    if isinstance(value, float):
-        return plain(value) if math.isfinite(value) else str(value)
-    if isinstance(value, dict):
-        return {key: _strict(item) for key, item in value.items()}
-    return [_strict(item) for item in value] if isinstance(value, list | tuple) else value
-
-
-def _write_variable(variable: Variable) -> dict[str, Any]:
-    bins = [
-        {"bin": number, "label": label, **_strict(bin_._asdict())}
-        for number, (label, bin_) in enumerate(zip(variable.labels, variable.bins), 1)
-    ]
-    described = {name: getattr(variable, name) for name in _VARIABLE_FIELDS}
-    return {**described, "blanks": variable.blanks, "notes": variable.notes, "bins": bins}
-
-
-def _read_variable(saved: dict[str, Any]) -> Variable:
-    numeric = saved["type"] == "number" or saved["source"] in NUMBER_KINDS
-
-    def number(value: Any) -> float | None:
-        return None if value is None else float(value)
-
-    def read_bin(row: dict[str, Any]) -> Bin:
-        numbers = {name: number(row[name]) for name in ("lower", "upper", "woe", "min", "max")}
-        values = tuple(map(number, row["values"]) if numeric else row["values"])
-        fields = row | numbers | {"values": values, "classes": tuple(row["classes"])}
-        return Bin._make(fields[name] for name in Bin._fields)
-
-    return Variable(
-        **{name: saved[name] for name in _VARIABLE_FIELDS},
-        bins=tuple(map(read_bin, saved["bins"])),
-        blanks=tuple(saved["blanks"]),
-        notes=tuple(saved["notes"]),
-    )
-
-
-def _readable(value: Any, indent: str = "") -> str:
-    """Indented JSON with each bin on one line, so that a diff shows which bins changed."""
-    inner = indent + "  "
-    if isinstance(value, dict) and value and (len(indent) < 6):
-        lines = [f"{inner}{_line(key)}: {_readable(item, inner)}" for key, item in value.items()]
-        return "{\n" + ",\n".join(lines) + f"\n{indent}}}"
-    if isinstance(value, list) and value and isinstance(value[0], dict):
-        return "[\n" + ",\n".join(inner + _readable(item, inner) for item in value) + f"\n{indent}]"
-    return _line(value)
-
-
-_line = json.JSONEncoder(ensure_ascii=False, allow_nan=False).encode

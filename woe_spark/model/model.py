@@ -1,8 +1,7 @@
 """The model that `fit` returns. It only delegates."""
 
-import logging
+import warnings
 from collections.abc import Collection, Iterable
-from dataclasses import replace
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
@@ -11,21 +10,18 @@ import pandas as pd
 
 from woe_spark.bins import sql
 from woe_spark.bins.tables import Tables
-from woe_spark.bins.values import Kind, family
 from woe_spark.bins.variable import Variable
-from woe_spark.config.options import ReadOptions
-from woe_spark.config.parsing import parse
+from woe_spark.config.options import Limits, ReadOptions
+from woe_spark.config.parsing import as_names, parse
 from woe_spark.counts import Counts
 from woe_spark.errors import InputError, refuse, unknown
 from woe_spark.evaluation import Evaluation
-from woe_spark.evaluation.counted import Counted
-from woe_spark.limits import LEAST_MONITORED_ROWS
-from woe_spark.model import revising
+from woe_spark.model import revising, scoring
 from woe_spark.model.evidence import Evidence, digest
 from woe_spark.model.fitted import Fitted
 from woe_spark.reporting.content import Content, Test
 from woe_spark.reporting.writing import report_files, write_report
-from woe_spark.sources import PathLike, locate, open_source, require_columns
+from woe_spark.sources import PathLike, locate
 from woe_spark.storage.location import Location
 from woe_spark.storage.output import Output
 from woe_spark.storage.record import new_record
@@ -33,9 +29,8 @@ from woe_spark.storage.record import new_record
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
-log = logging.getLogger("woe_spark")
-
 MODEL_FILE = "model.json"
+_SELECT_OPTIONS = ("min_iv", "names", "max_psi", "data", "by", *ReadOptions.model_fields)
 
 
 class Model:
@@ -83,7 +78,7 @@ class Model:
     def counts(self) -> Counts:
         """The counts that the model was fitted on, to pass to `ws.fit`."""
         if not self._evidence.counts:
-            raise InputError("this model was loaded without its counts")
+            raise self._evidence.lacks("counts", "load the whole folder of its fit")
         return self._evidence.counts
 
     def table(self, variable: str | None = None) -> pd.DataFrame:
@@ -97,7 +92,9 @@ class Model:
         frame = pd.DataFrame(
             self._tables.summary(np.array([v.missing_share for v in fitted.variables]))
         )
-        frame["note"] = ["; ".join(variable.notes) for variable in fitted.variables]
+        frame["note"] = [
+            "; ".join(note.text for note in variable.notes) for variable in fitted.variables
+        ]
         frame = frame.sort_values("iv", ascending=False, kind="stable", ignore_index=True)
         left_out = [
             {"variable": name, "type": why, "bins": 0, "trend": "", "note": f"{why}: {reason}"}
@@ -116,9 +113,10 @@ class Model:
         **reading: Any,
     ) -> Any:
         """The columns in `keep` (default: all), then each variable's `woe`, `bin` or `label`."""
-        kept = _as_names(keep)
-        source = self.open(data, kept or [], spark, **reading)
-        return source.transform(self.fitted.variables, encode, kept)
+        rows = scoring.open_rows(
+            self.fitted, data, _as_names(keep, data) or [], spark, reading, passes_on=True
+        )
+        return rows.source.transform(rows.variables, encode, None if keep is None else rows.also)
 
     def evaluate(
         self,
@@ -130,40 +128,21 @@ class Model:
         **reading: Any,
     ) -> Evaluation:
         """Count new rows on these bins, in one scan. `labels=False` ignores their target."""
-        fitted = self.fitted
-        source = self.open(data, [by] if by else [], spark, **reading)
-        has_labels = labels and fitted.target.column in source.names
-        target = replace(fitted.target, met=tuple(fitted.labels)) if has_labels else None
-        weight = fitted.weight if fitted.weight in source.names else None
-        if labels and not target:
-            log.warning(
-                "%s has no column %r: evaluating without labels", source.name, fitted.target.column
-            )
-        if fitted.weight and not weight:
-            log.warning("%s has no column %r: every row has weight 1", source.name, fitted.weight)
-        for name in filter(None, [by, weight, target and target.column]):
-            if source.kind(name) == "other":
-                raise InputError(f"column {name!r} is of a nested type")
-        counted = Counted(source, fitted.variables, target, weight, by)
-        return Evaluation(counted, fitted.sign, self._content)
+        segments = [] if by is None or by == "" else [str(by)]
+        return self.evaluate_opened(
+            scoring.open_rows(self.fitted, data, segments, spark, reading), labels
+        )
 
-    def open(self, data: Any, also: Collection[str], spark: Any = None, **reading: Any) -> Any:
-        """`data` as a source that has the model's variables, and the columns in `also`."""
-        wanted: dict[str, Kind] = {v.name: family(v.source) for v in self.fitted.variables}
-        required = [*wanted, *also]
-        source = open_source(data, spark, parse(ReadOptions, reading), required, wanted)
-        require_columns(source.names, required)
-        for name in wanted:
-            source.kind(name)
-        return source
+    def evaluate_opened(self, rows: scoring.Opened, labels: bool) -> Evaluation:
+        fitted = self.fitted
+        counted = scoring.count_rows(fitted, rows, labels)
+        return Evaluation(counted, fitted.sign, fitted.rows["used"], self._content)
 
     def explain(self, variable: str) -> pd.DataFrame:
         """Each merge or split that made a variable's bins, with its rule and score."""
         steps = self._evidence.steps([self._variable(variable).name])
         if steps is None:
-            raise InputError(
-                "this model was loaded without its steps; load the whole folder of its fit"
-            )
+            raise self._evidence.lacks("steps", "load the whole folder of its fit")
         return steps.drop(columns="variable")
 
     def adjust(
@@ -192,6 +171,18 @@ class Model:
         **reading: Any,
     ) -> "Model":
         """Keep the variables that pass every test given. `max_psi` is measured on `data`."""
+        refuse(
+            [
+                unknown("option", key, _SELECT_OPTIONS)
+                for key in reading
+                if key not in _SELECT_OPTIONS
+            ]
+        )
+        limits = parse(Limits, {"min_iv": min_iv, "max_psi": max_psi})
+        if data is None and (unused := [*reading, *(["by"] if by is not None else [])]):
+            raise InputError(
+                f"{', '.join(unused)} is for measuring PSI, so it needs max_psi and data"
+            )
         if (max_psi is None) != (data is None):
             raise InputError(
                 "max_psi and data go together: PSI compares data with the training rows"
@@ -203,21 +194,23 @@ class Model:
                 name: "not among the names chosen" for name in self._by_name if name not in chosen
             }
         for row in self.summary().itertuples() if min_iv is not None else ():
-            if row.iv < min_iv:
-                reasons.setdefault(row.variable, f"IV {row.iv:.4f} is under {min_iv:g}")
+            if row.iv < limits.min_iv:
+                reasons.setdefault(row.variable, f"IV {row.iv:.4f} is under {limits.min_iv:g}")
         if max_psi is not None:
-            summary = self.evaluate(data, by, labels=False, spark=spark, **reading).summary()
-            monitored = summary[summary["rows"] >= min(LEAST_MONITORED_ROWS, summary["rows"].max())]
-            for name, psi in monitored.groupby("variable")["psi"].max().items():
-                if psi > max_psi:
-                    reasons.setdefault(name, f"PSI {psi:.4f} is over {max_psi:g}")
+            evaluation = self.evaluate(data, by, labels=False, spark=spark, **reading)
+            breaches = evaluation.breaches(limits.max_psi, max_unseen=None)
+            for worst in sorted(breaches, key=lambda breach: -breach["value"]):
+                place = f" in {worst['segment']}" if "segment" in worst else ""
+                reason = f"PSI {worst['value']:.4f}{place} is over {limits.max_psi:g}"
+                reasons.setdefault(worst["variable"], reason)
         return Model(revising.drop(self.fitted, reasons), self._evidence, self.source)
 
     def plot(self, variable: str) -> "Figure":
         """Volume bars with bad rate and WOE; for `tree`, the tree as well."""
         from woe_spark.reporting.plot import plot_variable
 
-        is_tree = self._variable(variable).method == "tree"
+        variable = self._variable(variable).name
+        is_tree = self._by_name[variable].method == "tree"
         return plot_variable(
             self.table(variable), self._evidence.steps([variable]) if is_tree else None
         )
@@ -236,19 +229,21 @@ class Model:
     def save(self, folder: PathLike, overwrite: bool = False) -> None:
         """Write the same folder as the fit job does."""
         record = new_record("save")
-        with Output(locate(folder), overwrite).staged(record) as staging:
+        with Output(locate(folder), "save", overwrite).staged(record) as staging:
             record |= self.write_files(staging)
 
     def write_files(self, folder: Location) -> dict[str, Any]:
         """Fill a staged folder. Returns what its run record should say."""
         content = self._content()
-        evidence = self._evidence.files(content.steps)
-        for name, data in {
-            MODEL_FILE: self.fitted.to_json().encode(),
-            **evidence,
-            **report_files(content),
-        }.items():
+        evidence = self._evidence.files([*self._by_name, *self.fitted.dropped], content.steps)
+        for file in self._evidence.gone:
+            warnings.warn(
+                f"{file} was gone when the model was loaded, so is not saved", stacklevel=3
+            )
+        for name, data in {MODEL_FILE: self.fitted.to_json().encode(), **evidence}.items():
             (folder / name).write(data)
+        for name, pieces in report_files(content).items():
+            (folder / name).write(pieces)
         digests = {name: digest(data) for name, data in evidence.items()}
         return {
             "source": self.source,
@@ -266,22 +261,28 @@ class Model:
 
     def _content(self, test: Test | None = None) -> Content:
         fitted, steps = self.fitted, self._evidence.steps(self.variables)
-        facts = (
-            fitted.target,
-            fitted.weight,
-            fitted.woe_sign,
-            fitted.rows,
-            fitted.labels,
-            fitted.options,
+        return Content(
+            source=self.source,
+            hash=self.hash,
+            target=fitted.target,
+            weight=fitted.weight,
+            woe_sign=fitted.woe_sign,
+            rows=fitted.rows,
+            labels=fitted.labels,
+            options=fitted.options,
+            methods={variable.name: variable.method for variable in fitted.variables},
+            notes={variable.name: variable.notes for variable in fitted.variables},
+            adjustments=fitted.adjustments,
+            table=self.table(),
+            summary=self.summary(),
+            steps=steps,
+            test=test,
         )
-        methods = {variable.name: variable.method for variable in fitted.variables}
-        tables = self.table(), self.summary(), steps
-        return Content(self.source, self.hash, *facts, methods, fitted.adjustments, *tables, test)
 
     def _variable(self, name: str) -> Variable:
-        if name not in self._by_name:
-            raise InputError(self._absence(name))
-        return self._by_name[name]
+        if str(name) not in self._by_name:
+            raise InputError(self._absence(str(name)))
+        return self._by_name[str(name)]
 
     def _absence(self, name: str) -> str:
         reason = self.fitted.skipped.get(name) or self.fitted.dropped.get(name)
@@ -292,7 +293,6 @@ class Model:
         )
 
 
-def _as_names(names: str | Iterable[str] | None) -> list[str] | None:
-    if names is None:
-        return None
-    return [names] if isinstance(names, str) else list(dict.fromkeys(map(str, names)))
+def _as_names(names: Any, data: Any = None) -> list[str] | None:
+    columns = set(map(str, data.columns)) if isinstance(data, pd.DataFrame) else ()
+    return None if names is None else as_names(names, columns)

@@ -10,12 +10,13 @@ from woe_spark.bins.tables import Tables
 from woe_spark.bins.variable import Variable
 from woe_spark.config.options import ReadOptions, VariableOptions, given
 from woe_spark.config.parsing import parse, parse_options
-from woe_spark.config.resolve import revised
-from woe_spark.errors import InputError
+from woe_spark.config.resolve import Resolver, revised
+from woe_spark.errors import InputError, listing
 from woe_spark.fitting.bins import bin_counts
 from woe_spark.fitting.scans import count_source
 from woe_spark.model.evidence import Evidence
 from woe_spark.model.fitted import Fitted
+from woe_spark.reading.expected import Expected
 from woe_spark.sources import open_source, require_columns
 
 
@@ -33,7 +34,10 @@ def adjust(
     changes = given(parse(VariableOptions, {k: v for k, v in keywords.items() if k not in reading}))
     if not changes:
         raise InputError("adjust needs an option to change, such as cuts or max_bins")
-    own = revised(parse_options(fitted.options), name, changes)
+    if reading and data is None:
+        raise InputError(f"{', '.join(reading)} is for reading rows, so it needs data=")
+    earlier = parse_options(fitted.options)
+    own = revised(earlier.method, Resolver(earlier).own(name), changes)
     values = fitted.options | {"variables": fitted.options.get("variables", {}) | {name: own}}
     alone = {"columns": [name], "exclude": [], "variables": {name: own}}
     options = parse_options(
@@ -41,23 +45,23 @@ def adjust(
     )
 
     if data is not None:
-        required = [column for column in (name, options.target, options.weight) if column]
-        source = open_source(data, spark, options, required)
+        required = tuple(filter(None, (name, options.target, options.weight, options.frequency)))
+        decimals = {name: before.decimal} if before.decimal else {}
+        source = open_source(data, spark, options, Expected(required, decimals=decimals))
         require_columns(source.names, required)
         counts = count_source(source, options)
         if counts.rows.labels != fitted.labels:
             raise InputError(
-                f"data should be the training rows, but its labels count {counts.rows.labels} "
-                f"and the model's {fitted.labels}"
+                f"data should be the training rows, but its labels count {_tallied(counts.rows.labels)} "
+                f"and the model's {_tallied(fitted.labels)}"
             )
     elif evidence.counts:
         counts = evidence.counts
     else:
-        raise InputError(
-            "this model was loaded without its counts; pass the training rows as data="
-        )
+        raise evidence.lacks("counts", "pass the training rows as data=")
 
     binned = bin_counts(counts, options)
+    binned.warn(stacklevel=3)
     (after,) = binned.variables
     entry: dict[str, Any] = {"variable": name, "reason": reason, "options": changes}
     for side, variable in (("before", before), ("after", after)):
@@ -70,6 +74,10 @@ def adjust(
         fitted, variables=variables, options=values, adjustments=(*fitted.adjustments, entry)
     )
     return changed, evidence.with_variable(name, counts, binned.traces[name])
+
+
+def _tallied(labels: Mapping[str, int]) -> str:
+    return listing(labels.values(), 3)
 
 
 def drop(fitted: Fitted, reasons: Mapping[str, str]) -> Fitted:

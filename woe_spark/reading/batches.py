@@ -13,6 +13,8 @@ _MOST_ROWS = 1 << 19
 _WIDE_ROWS = 1 << 15
 _MOST_VALUES = 1 << 24
 _CACHED_VALUES = 1 << 16
+_MOST_BYTES = 160 << 20  # numbers alone stay under it, but text can be of any length
+_MOST_TEXT_BYTES = 96 << 20
 
 
 def batch_rows(n_columns: int) -> int:
@@ -21,15 +23,16 @@ def batch_rows(n_columns: int) -> int:
 
 
 def gather(pieces: Iterable[pa.Table | pa.RecordBatch], rows: int) -> Iterator[pa.Table]:
-    """Tables of about `rows` rows."""
+    """Tables of about `rows` rows, or fewer where they are long."""
     held: list[pa.Table] = []
-    size = 0
+    size = held_bytes = 0
     for piece in pieces:
         held.append(piece if isinstance(piece, pa.Table) else pa.Table.from_batches([piece]))
         size += piece.num_rows
-        if size + piece.num_rows > rows:
+        held_bytes += piece.get_total_buffer_size()
+        if size + piece.num_rows > rows or held_bytes > _MOST_BYTES:
             yield _joined(held)
-            size = 0
+            size = held_bytes = 0
     if size:
         yield _joined(held)
 
@@ -57,7 +60,7 @@ def unstack(batches: Iterable[pa.RecordBatch], layout: Stacked) -> Iterator[dict
     n_columns = sum(map(len, layout))
     capacity = max(batch_rows(n_columns), min(_WIDE_ROWS, 3 * _MOST_VALUES // n_columns))
     capacity |= 8  # At a power of two, the columns would compete for the same lines of the cache.
-    numbers, size = np.empty((width, capacity)), 0
+    numbers, size, text_bytes = np.empty((width, capacity)), 0, 0
     held: list[list[pa.Array]] = []
 
     def columns() -> dict[str, Column]:
@@ -67,9 +70,10 @@ def unstack(batches: Iterable[pa.RecordBatch], layout: Stacked) -> Iterator[dict
     step = max(32, _CACHED_VALUES // max(width, 1))
     for whole in batches:
         for batch in (whole.slice(start, capacity) for start in range(0, len(whole), capacity)):
-            if size + len(batch) > capacity:
+            if size + len(batch) > capacity or text_bytes > _MOST_TEXT_BYTES:
                 yield columns()
-                size, held = 0, []
+                size, text_bytes, held = 0, 0, []
+            text_bytes += batch.column(1).nbytes
             # The others are copied, because a view would keep the whole batch in memory.
             others = (pa.concat_arrays([column]) for column in batch.columns[2:])
             held.append([*_texts(batch.column(1).flatten(), layout.texts), *others])

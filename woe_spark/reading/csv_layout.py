@@ -2,15 +2,20 @@
 
 import csv
 import io
+import re
 from collections import Counter
 from collections.abc import Collection
 from itertools import islice
 from typing import NamedTuple
 
-from woe_spark.errors import InputError, listing
+from woe_spark.errors import InputError, listing, sample_of
 
 _SEPARATORS = ",;\t|"
 _SAMPLE_ROWS = 60
+NO_HEADER = (
+    "its header looks like data; for a file with none, set header = false (--no-header), "
+    "and the columns are _c0, _c1 and so on"
+)
 
 
 class Layout(NamedTuple):
@@ -32,11 +37,18 @@ def unnamed(index: int) -> str:
     return f"_c{index}"
 
 
-def find_layout(head: str, sep: str | None, expected: Collection[str]) -> Layout | None:
+def looks_like_data(header: Collection[str]) -> bool:
+    return any(re.fullmatch(r"[-+]?\.?\d[\d.,/-]*", cell) for cell in header)
+
+
+def find_layout(
+    head: str, sep: str | None, expected: Collection[str], has_header: bool
+) -> Layout | None:
     """None for a file with nothing in it. `expected` names help to tell a header from a title."""
     if "\0" in head:
         raise InputError("it is not text in this encoding; for UTF-16, set encoding to utf-16")
-    readings = [_reading(head, candidate, set(expected)) for candidate in sep or _SEPARATORS]
+    folded = {name.casefold() for name in expected}
+    readings = [_reading(head, candidate, folded) for candidate in sep or _SEPARATORS]
     ranked = sorted(filter(None, readings), key=lambda reading: reading[0], reverse=True)
     if not ranked:
         return None
@@ -44,8 +56,14 @@ def find_layout(head: str, sep: str | None, expected: Collection[str]) -> Layout
     if len(layout.header) > 1 and others and others[0][0] == fit:
         both = listing([layout.sep, others[0][1].sep])
         raise InputError(f"the separator could be either of {both}; set sep")
+    if not has_header:
+        return Layout(layout.sep, [""] * len(layout.header), 0)
     if repeated := [name for name, times in Counter(layout.names).items() if times > 1]:
-        raise InputError(f"the header names {listing(repeated)} more than once")
+        if looks_like_data(layout.header) and not folded.intersection(
+            map(str.casefold, layout.names)
+        ):
+            raise InputError(NO_HEADER)
+        raise InputError(f"the header names {sample_of(repeated)} more than once")
     return layout
 
 
@@ -61,7 +79,7 @@ def _reading(head: str, sep: str, expected: set[str]) -> tuple[tuple[int, ...], 
     def likeness(row: _Row) -> tuple[int, bool, bool]:
         # A title fills few cells. An unnamed first column is the index that pandas writes.
         filled = sum(map(bool, row.cells)) + (not row.cells[0])
-        named = len(expected.intersection(row.cells))
+        named = len(expected.intersection(map(str.casefold, row.cells)))
         return named, 2 * filled > fullest, named > 0 and len(row.cells) == usual
 
     header = max(rows, key=likeness)

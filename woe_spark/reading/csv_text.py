@@ -10,12 +10,15 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from pyarrow import csv
 
+from woe_spark.bins.numerals import raw_bytes
+from woe_spark.bins.values import PADDING
 from woe_spark.errors import InputError
 from woe_spark.limits import MAX_CSV_ROW_BYTES
 from woe_spark.reading.csv_layout import Layout, find_layout
 
-_PADDING = " \t\u00a0"
 _HEAD_CHARACTERS = 1 << 20
+_ESCAPED_QUOTE = b'\\"'
+_SET_ESCAPE = "if a backslash escapes quotes, as in files that Spark wrote, set escape to '\\'"
 
 
 @dataclass(frozen=True)
@@ -23,6 +26,8 @@ class CsvFormat:
     encoding: str
     sep: str | None
     expected: Collection[str]
+    header: bool = True
+    escape: str = '"'
 
 
 class CsvFile:
@@ -45,7 +50,7 @@ class CsvFile:
         self._texts = self._decode(chunks)
         head = next(self._texts, "")
         try:
-            self.layout = find_layout(head[:_HEAD_CHARACTERS], form.sep, form.expected)
+            self.layout = find_layout(head[:_HEAD_CHARACTERS], form.sep, form.expected, form.header)
         except InputError as error:
             raise InputError(f"{name}: {error}") from None
         start = self.layout.body_start if self.layout else len(head)
@@ -62,7 +67,9 @@ class CsvFile:
             return
         for index, block in enumerate(self._blocks(self.layout.sep)):
             if index % self._parts == self._part and block and not block.isspace():
-                columns = self._parse(block, self.layout)
+                columns = self._parse(
+                    self._with_doubled_quotes(block, self.layout.sep), self.layout
+                )
                 size = len(columns[self.layout.names[0]])
                 for name, value in self._constants.items():
                     columns[name] = pa.repeat(pa.scalar(value or None, pa.string()), size)
@@ -81,7 +88,7 @@ class CsvFile:
 
     def _blocks(self, sep: str) -> Iterator[bytes]:
         """Runs of whole rows."""
-        closed, pending = _closed_quotes(sep), b""
+        closed, pending = _closed_quotes(sep, self._form.escape), b""
         for text in self._texts:
             pending += text.encode()
             stop = len(pending)
@@ -93,17 +100,33 @@ class CsvFile:
             pending = pending[end:]
             if len(pending) > MAX_CSV_ROW_BYTES:
                 raise self._error(
-                    b"", f"a row is over {MAX_CSV_ROW_BYTES >> 20} MB, or a quote is never closed"
+                    b"",
+                    f"a row is over {MAX_CSV_ROW_BYTES >> 20} MB, or a quote is never closed",
+                    pending,
                 )
         if (place := _open_quote(closed, pending, len(pending))) >= 0:
-            raise self._error(pending[:place], "a quote is never closed")
+            raise self._error(pending[:place], "a quote is never closed", pending)
         yield pending
+
+    def _with_doubled_quotes(self, block: bytes, sep: str) -> bytes:
+        """The parser's own escape would also drop the backslashes of cells that are not quoted."""
+        edge = re.escape(sep) + r"\r\n"
+        quoted = rf'(?<![^{edge}])"{_cell_body(self._form.escape)}"'
+        if self._form.escape != '"' and b"\\" in block:
+            return re.sub(quoted.encode(), lambda cell: _unescaped(cell[0]), block)
+        if _ESCAPED_QUOTE in block:
+            for cell in re.finditer(rf"{quoted} *([^{edge}])?".encode(), block):
+                if cell[1] and _ESCAPED_QUOTE in cell[0]:
+                    raise self._error(
+                        block[: cell.start()], "text follows a closing quote", cell[0]
+                    )
+        return block
 
     def _parse(self, block: bytes, layout: Layout) -> dict[str, pa.Array]:
         ragged = []
 
         def on_ragged(row: csv.InvalidRow) -> str:
-            if not row.text.strip(_PADDING + layout.sep):
+            if not row.text.strip(PADDING + layout.sep):
                 return "skip"
             ragged.append(row)
             return "error"
@@ -130,32 +153,40 @@ class CsvFile:
             row = ragged[0]
             found = re.search(rb"(?<![^\r\n])%s(?![^\r\n])" % re.escape(row.text.encode()), block)
             problem = f"{row.actual_columns} cells where the header has {row.expected_columns}"
-            raise self._error(
-                block[: found.start() if found else 0], f"{problem}: {row.text!r:.80}"
-            ) from None
+            before = block[: found.start() if found else 0]
+            raise self._error(before, problem, row.text.encode()) from None
         columns = [_trimmed(column.combine_chunks()) for column in table.columns]
         for pattern in ([""] * len(columns), layout.header):
             columns = _without_rows(columns, pattern)
         return dict(zip(layout.names, columns))
 
-    def _error(self, before: bytes, problem: str) -> InputError:
+    def _error(self, before: bytes, problem: str, text: bytes = b"") -> InputError:
+        """The `text` at fault is never shown: logs are read more widely than the rows are."""
+        if _ESCAPED_QUOTE in text and self._form.escape == '"':
+            problem += f"; {_SET_ESCAPE}"
         return InputError(f"{self.name}, line {self._line + _count_lines(before):,}: {problem}")
 
 
-def raw_bytes(texts: pa.Array) -> bytes:
-    """All the text of an array that was not sliced, for quick searches."""
-    data = texts.buffers()[2]
-    return data.to_pybytes() if data else b""
+def _unescaped(cell: bytes) -> bytes:
+    return re.sub(rb'\\(["\\])', lambda found: b'""' if found[1] == b'"' else b"\\", cell)
+
+
+def _cell_body(escape: str, barred: str = "") -> str:
+    """A pattern for what stands between a cell's quotes, without the `barred` characters."""
+    if escape == '"':
+        return rf'(?:[^"{barred}]++|"")*+'
+    return rf'(?:[^"\\{barred}]++|""|\\[\s\S])*+'
 
 
 def _count_lines(data: bytes) -> int:
     return data.count(b"\n") or data.count(b"\r")
 
 
-def _closed_quotes(sep: str) -> re.Pattern[bytes]:
+def _closed_quotes(sep: str, escape: str) -> re.Pattern[bytes]:
     """Matches up to the last quote that is not left open. Only a cell's first character opens one."""
     edge = re.escape(sep) + r"\r\n"
-    one_line, many_lines = r'"(?:[^"\n]++|"")*+"', rf'"(?:[^"]++|"")*+"(?= *(?![^{edge}]))'
+    one_line = '"' + _cell_body(escape, barred=r"\n") + '"'
+    many_lines = rf'"{_cell_body(escape)}"(?= *(?![^{edge}]))'
     quote = rf'(?<=[^{edge}])"|{one_line}|{many_lines}'
     return re.compile(rf'(?:[^"]*+(?:{quote}))*+'.encode())
 
@@ -170,12 +201,12 @@ def _open_quote(closed: re.Pattern[bytes], data: bytes, end: int) -> int:
 
 def _trimmed(texts: pa.Array) -> pa.Array:
     data = raw_bytes(texts)
-    if not any(space.encode()[-1] in data for space in _PADDING):
+    if not any(space.encode()[-1] in data for space in PADDING):
         return texts
     if b' "' in data:
         # The parser does not see a quote that comes after padding.
         texts = pc.replace_substring_regex(texts, r'^ +"([^"]*)" *$', r"\1")
-    texts = pc.utf8_trim(texts, _PADDING)
+    texts = pc.utf8_trim(texts, PADDING)
     return pc.if_else(pc.equal(texts, ""), None, texts)
 
 

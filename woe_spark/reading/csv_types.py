@@ -6,48 +6,41 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from woe_spark.bins.values import MISSING_WORDS, Kind
-from woe_spark.errors import InputError
-from woe_spark.reading.csv_text import raw_bytes
-
-_GAPS = " '\u00a0\u202f\u2019"
-_MINUS = "\u2212"
-
-
-def _digits(mark: str, grouping: str) -> str:
-    grouped = (
-        rf"[1-9]\d{{0,2}}([{grouping}]\d{{3}})+|[1-9]\d?([{grouping}]\d\d)+[{grouping}]\d{{3}}"
-    )
-    whole = rf"(\d+|{grouped}|[1-9]\d{{0,2}}([{_GAPS}]\d{{3}})+)"
-    return rf"({whole}([{mark}]\d*)?|[{mark}]\d+)"
+from woe_spark.bins.dates import DAY_PATTERN, TIME_PATTERN
+from woe_spark.bins.numerals import (
+    MINUS,
+    MISSING_NUMBERS,
+    SPACES,
+    ambiguous_mark,
+    digits_pattern,
+    raw_bytes,
+    to_plain,
+)
+from woe_spark.bins.values import Kind
+from woe_spark.errors import InputError, sample_of
 
 
 def _number(digits: str) -> str:
     """Accounts write a negative number as (5) or 5-."""
-    return rf"[-+{_MINUS}]?{digits}(e[+-]?\d+)?|\({digits}\)|{digits}-|[+-]?inf(inity)?"
+    return rf"[-+{MINUS}]?{digits}(e[+-]?\d+)?|\({digits}\)|{digits}-|[+-]?inf(inity)?"
 
 
 def _percentage(digits: str) -> str:
-    return f"[-+{_MINUS}]?{digits}[ \u00a0\u202f]?%"
+    return f"[-+{MINUS}]?{digits}[{SPACES}]?%"
 
 
 _DAY, _TIME = r"\d{4}-\d\d-\d\d", r"[ T]\d\d:\d\d(:\d\d([.]\d{1,6})?)?"
-_MONTH = r"(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\.?"
-_ANY_DAY = (
-    rf"\d{{4}}[-/.]\d\d?[-/.]\d\d?|\d\d?[-/]\d\d?[-/]\d\d(\d\d)?|\d\d?\.\d\d?\.\d{{4}}|\d\d\.\d\d\.\d\d"
-    rf"|\d\d?[- ]?{_MONTH}[- ,]*\d\d(\d\d)?|{_MONTH} \d\d?,? \d{{4}}"
-)
 _PATTERNS = {
     "integer": r"[+-]?\d{1,18}",
     "digits": r"\d+",
-    ".": _number(_digits(".", ",")),
-    ",": _number(_digits(",", ".")),
-    ".%": _percentage(_digits(".", ",")),
-    ",%": _percentage(_digits(",", ".")),
-    "boolean": "true|false",
+    ".": _number(digits_pattern(".")),
+    ",": _number(digits_pattern(",")),
+    ".%": _percentage(digits_pattern(".")),
+    ",%": _percentage(digits_pattern(",")),
+    "boolean": "true|false|0|1",
     "date": _DAY,
     "timestamp": f"{_DAY}({_TIME})?",
-    "other date": rf"({_ANY_DAY})([ T:,]+\d\d?:\d\d.*)?",
+    "other date": f"({DAY_PATTERN})({TIME_PATTERN})?",
 }
 _TYPES = {
     "integer": pa.int64(),
@@ -66,6 +59,8 @@ class Profile:
     filled: bool = False
     zero_led: bool = False
     marked: str = ""  # a number with a point or a comma in it
+    not_plain: bool = False  # a number that has separators, a percent sign or the like
+    respelt: bool = False  # a number that would be written back differently
 
     def __add__(self, other: "Profile") -> "Profile":
         return Profile(
@@ -73,13 +68,15 @@ class Profile:
             self.filled or other.filled,
             self.zero_led or other.zero_led,
             self.marked or other.marked,
+            self.not_plain or other.not_plain,
+            self.respelt or other.respelt,
         )
 
     @property
     def numbers(self) -> list[str]:
         return [reading for reading in _NUMBERS if reading not in self.misfits]
 
-    def with_cells(self, texts: pa.Array) -> "Profile":
+    def with_cells(self, texts: pa.Array, check_spelling: bool = False) -> "Profile":
         """The profile once these cells are seen too."""
         if len(self.misfits) == len(_PATTERNS) or texts.null_count == len(texts):
             return self
@@ -99,21 +96,60 @@ class Profile:
         marked = ""
         if not self.marked and (b"." in data or b"," in data):
             marked = cells[pc.index(pc.match_substring_regex(cells, "[.,]"), True).as_py()].as_py()
-        return self + Profile(misfits, True, _zero_led(cells, data), marked)
+        respelt = self.respelt or not castable or (check_spelling and not _writes_back(cells))
+        return self + Profile(misfits, True, _zero_led(cells, data), marked, not castable, respelt)
 
 
-def choose_reading(name: str, profile: Profile, wanted: Kind | None, marks: str) -> str:
-    """How to read a column. `marks` are the decimal marks that its file may be using."""
+@dataclass(frozen=True)
+class Marks:
+    """What is known of a file's decimal mark: the option, and what its columns have proven."""
+
+    given: str | None
+    proven: frozenset[str]
+    semicolons: bool
+
+    def choose(self, name: str, example: str, remembered: str | None) -> str:
+        """For a column that reads both ways. `remembered` is its mark in a model's training."""
+        if self.given:
+            return self.given
+        if remembered and self.proven <= {remembered}:
+            return remembered
+        may_use_commas = "," in self.proven or (self.semicolons and not self.proven)
+        if remembered == "," or may_use_commas or "," in example:
+            raise ambiguous_mark(name, example)
+        return "."
+
+    def worth_remembering(self, profile: Profile, reading: str) -> str | None:
+        """A column's mark, unless it is a plain point that no later file could cast doubt on."""
+        of_file = self.given or (min(self.proven) if len(self.proven) == 1 else None)
+        if reading in _NUMBERS and profile.marked:
+            is_plain = not (profile.not_plain or self.semicolons or "," in self.proven)
+            return None if is_plain else reading[0]
+        if of_file == ",":
+            return ","
+        return "." if reading.endswith("%") else None
+
+
+def decimal_marks(profiles: list[Profile], semicolons: bool, decimal: str | None) -> Marks:
+    proven = {p.numbers[0][0] for p in profiles if p.marked and len(p.numbers) == 1}
+    return Marks(decimal, frozenset(proven), semicolons)
+
+
+def choose_reading(
+    name: str, profile: Profile, wanted: Kind | None, marks: Marks, remembered: str | None = None
+) -> str:
     misfits, numbers = profile.misfits, profile.numbers
     if wanted == "text":
         return "text"
     if not profile.filled:
         return "empty"
-    if "boolean" not in misfits and wanted != "number":
+    if "boolean" not in misfits and "integer" in misfits:
         return "boolean"
-    if wanted == "boolean" or (wanted == "number" and not numbers):
-        cell = misfits["boolean" if wanted == "boolean" else marks[0]]
-        raise InputError(f"column {name!r} holds {cell!r}, but the model expects a {wanted}")
+    if wanted in ("boolean", "number") and not numbers:
+        cell = sample_of(
+            [misfits["boolean" if wanted == "boolean" else remembered or marks.given or "."]]
+        )
+        raise InputError(f"column {name!r} holds {cell}, but the model expects a {wanted}")
     is_code = profile.zero_led or ("digits" not in misfits and "integer" in misfits)
     if not numbers or (is_code and wanted != "number"):
         return next(
@@ -123,25 +159,23 @@ def choose_reading(name: str, profile: Profile, wanted: Kind | None, marks: str)
         return "integer"
     if len(numbers) == 1 or not profile.marked:
         return numbers[0]
-    if marks in (".", ","):
-        return next(reading for reading in numbers if reading[0] == marks)
-    if marks == ".?" and "," not in profile.marked:
-        return numbers[0]
-    raise InputError(
-        f"column {name!r} is ambiguous: in {profile.marked!r} the mark could be a decimal or a "
-        "thousands separator; set decimal to '.' or ','"
-    )
+    mark = marks.choose(name, profile.marked, remembered)
+    return next(reading for reading in numbers if reading[0] == mark)
 
 
-def decimal_marks(profiles: list[Profile], semicolons: bool, decimal: str | None) -> str:
-    """The given mark; else ".?" where 1.234 can be taken as it stands, and ".," where it cannot."""
-    proven = {p.numbers[0][0] for p in profiles if p.marked and len(p.numbers) == 1}
-    return decimal or (".," if "," in proven or (semicolons and not proven) else ".?")
+def is_respelt(profile: Profile, reading: str) -> bool:
+    """Whether a column that is only passed on must stay text, to keep its letters."""
+    return profile.respelt and reading in ("integer", *_NUMBERS)
 
 
 def kind_of_reading(reading: str) -> Kind:
-    kinds: dict[str, Kind] = {"text": "text", "empty": "empty", "boolean": "boolean"}
-    return kinds.get(reading, "number" if reading in ("integer", *_NUMBERS) else "date")
+    kinds: dict[str, Kind] = {
+        "text": "text",
+        "empty": "empty",
+        "boolean": "boolean",
+        "integer": "integer",
+    }
+    return kinds.get(reading, "number" if reading in _NUMBERS else "date")
 
 
 def type_of_reading(reading: str) -> pa.DataType:
@@ -157,21 +191,19 @@ def convert(texts: pa.Array, reading: str) -> pa.Array:
     if reading in (".", "integer") and (plain := _cast(texts, arrow_type)) is not None:
         return plain
     texts = pc.if_else(_is_word(texts), None, texts)
-    return (_plain(texts, reading) if reading in ("integer", *_NUMBERS) else texts).cast(arrow_type)
+    if reading in ("integer", *_NUMBERS):
+        texts = to_plain(texts, "," if reading[0] == "," else ".")
+    return texts.cast(arrow_type)
 
 
-def _plain(texts: pa.Array, reading: str) -> pa.Array:
-    """Numbers as Arrow parses them."""
-    data = raw_bytes(texts)
-    changes = dict.fromkeys(_GAPS + "+)", "") | {_MINUS: "-", "(": "-"}
-    changes |= {".": "", ",": "."} if reading[0] == "," else {",": ""}
-    # As an exponent, a percentage gives the same double as its fraction written out.
-    for old, new in (changes | {"%": "e-2"}).items():
-        if old.encode() in data:
-            texts = pc.replace_substring(texts, old, new)
-    if pc.any(pc.ends_with(texts, "-")).as_py():
-        texts = pc.replace_substring_regex(texts, "^(.*)-$", r"-\1")
-    return texts
+def _writes_back(cells: pa.Array) -> bool:
+    """Whether plain numbers come out as they went in. Whole ones may all end in .0, or none."""
+    integers = _cast(cells, pa.int64())
+    if integers is not None:
+        return integers.cast(pa.string()).equals(cells)
+    written = cells.cast(pa.float64()).cast(pa.string())
+    with_zeros = pc.replace_substring_regex(written, r"^(-?\d+)$", r"\1.0")
+    return written.equals(cells) or with_zeros.equals(cells)
 
 
 def _cast(texts: pa.Array, arrow_type: pa.DataType) -> pa.Array | None:
@@ -192,7 +224,7 @@ def _castable(cells: pa.Array) -> tuple[pa.Array, bool]:
 
 
 def _is_word(texts: pa.Array) -> pa.Array:
-    return pc.is_in(pc.ascii_lower(texts), pa.array(MISSING_WORDS))
+    return pc.is_in(pc.ascii_lower(texts), pa.array(MISSING_NUMBERS))
 
 
 def _without_words(cells: pa.Array) -> pa.Array:

@@ -7,6 +7,7 @@ import pyarrow as pa
 from pyarrow import fs
 
 CHUNK_BYTES = 16 << 20
+_LZ4_FRAME = b"\x04\x22\x4d\x18"
 
 
 def path_of(uri: str) -> str:
@@ -31,6 +32,11 @@ def partition_values(uri: str) -> dict[str, str]:
 def arrow_path(uri: str) -> tuple[fs.FileSystem, str]:
     if uri.startswith("file:"):
         return fs.LocalFileSystem(), path_of(uri)
+    return remote_path(uri)
+
+
+def remote_path(uri: str) -> tuple[fs.FileSystem, str]:
+    """The path is not always the URI's own: on Azure, the container comes before it."""
     return fs.FileSystem.from_uri(uri.replace("s3a://", "s3://", 1))
 
 
@@ -41,3 +47,15 @@ def read_chunks(uri: str) -> Iterator[bytes]:
     with system.open_input_stream(path) as stream:
         while chunk := stream.read(CHUNK_BYTES):
             yield chunk
+
+
+def needs_hadoop(uri: str) -> bool:
+    """Whether a file is compressed in one of Hadoop's own layouts, which pyarrow cannot unpack."""
+    if not uri.endswith(".lz4"):
+        return uri.endswith((".snappy", ".deflate"))
+    system, path = arrow_path(uri)
+    try:
+        with system.open_input_file(path) as file:
+            return file.read(len(_LZ4_FRAME)) != _LZ4_FRAME
+    except OSError:
+        return True

@@ -54,7 +54,7 @@ class _Frame:
 
 def bins_chart(train: Sequence[Any], test: Sequence[Any], average: float) -> str:
     """Bars for each bin's share of rows, and points with intervals for its bad rate."""
-    shown = [i for i, bin_ in enumerate(train) if bin_.n or (test and test[i].n)]
+    shown = [i for i, bin_ in enumerate(train) if bin_.n or (test and test[i].all_count)]
     samples = [("train", train), *([("test", test)] if test else [])]
     spans = {
         (name, i): wilson(bins[i].bad_rate, bins[i].n)
@@ -68,7 +68,8 @@ def bins_chart(train: Sequence[Any], test: Sequence[Any], average: float) -> str
         for (name, i), (_, high) in spans.items()
     ]
     frame = _Frame(len(shown), max(average, *tops))
-    tallest = max(bins[i].share for _, bins in samples for i in shown)
+    shares = {"train": [bin_.share for bin_ in train], "test": [bin_.all_share for bin_ in test]}
+    tallest = max(shares[name][i] for name, _ in samples for i in shown)
     width = min(frame.step * 0.72, 84) / len(samples)
     bars, marks = [], [f'<path class="average" d="M{_LEFT} {frame.y(average)}H{_RIGHT}"/>']
     for side, (name, bins) in enumerate(samples):
@@ -77,7 +78,7 @@ def bins_chart(train: Sequence[Any], test: Sequence[Any], average: float) -> str
         for place, i in enumerate(shown):
             x, height = (
                 round(frame.x(place) + shift),
-                bins[i].share / tallest * (_BASE - _TOP) * 0.55,
+                shares[name][i] / tallest * (_BASE - _TOP) * 0.55,
             )
             outline.append(f"M{x - width / 2:.0f} {_BASE}v{-height:.1f}h{width:.1f}V{_BASE}z")
             if (name, i) in spans:

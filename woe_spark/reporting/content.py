@@ -1,35 +1,51 @@
 """What a report is made from, and the overview that every format shares."""
 
 import json
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import pandas as pd
 
 from woe_spark.bins.values import Value
+from woe_spark.bins.variable import Note
 from woe_spark.config.options import BinOptions
 from woe_spark.counting.target import Target
+from woe_spark.errors import sample_of
 from woe_spark.version import __version__
 
 
 @dataclass(frozen=True)
 class Test:
-    """An evaluation: all rows together, and by segment if there are segments."""
+    """An evaluation: all rows together, and by segment if there are segments.
+
+    These frames have a few more columns than users get. `users_tables(names, overall)` gives the
+    table in parts, because by segment it can be too large to hold.
+    """
 
     source: str
     rows: Mapping[str, int]
+    weight: str | None
     by: str | None
     segments: Sequence[Value]
     table: pd.DataFrame
     summary: pd.DataFrame
-    segment_table: pd.DataFrame | None
     segment_summary: pd.DataFrame | None
-    limits_passed: Sequence[Mapping[str, Any]]
+    breaches: Sequence[Mapping[str, Any]]
+    users_tables: Callable[[Sequence[str], bool], Iterator[pd.DataFrame]]
+    users_summary: Callable[[bool], pd.DataFrame]
 
     @property
     def has_labels(self) -> bool:
         return "iv" in self.summary
+
+    @cached_property
+    def worst(self) -> pd.DataFrame:
+        """For each variable, the highest PSI and unseen share of the batch or any segment."""
+        measures = ["psi", "real_psi", "unexpected_share"]
+        every = pd.concat([self.summary, self.segment_summary], ignore_index=True)
+        return every.groupby("variable", sort=False)[measures].max().reset_index()
 
 
 @dataclass(frozen=True)
@@ -43,6 +59,7 @@ class Content:
     labels: Mapping[str, int]
     options: Mapping[str, Any]
     methods: Mapping[str, str]
+    notes: Mapping[str, Sequence[Note]]
     adjustments: Sequence[Mapping[str, Any]]
     table: pd.DataFrame
     summary: pd.DataFrame
@@ -54,19 +71,21 @@ def overview(content: Content) -> list[tuple[str, str]]:
     target = content.target
     bad = [label for label in content.labels if target.is_bad(label)]
     good = [label for label in content.labels if target.class_of(label) >= 0 and label not in bad]
+    left_out = target.left_out(content.labels)
+    others = f"; left out is {sample_of(left_out)}" if left_out else ""
     top, bottom = content.woe_sign.split("_over_")
     direction = "safer" if top == "good" else "riskier"
     facts = [
         ("Source", content.source),
-        ("Label", f"{target.column}: bad is {', '.join(bad)}; good is {', '.join(good)}"),
+        ("Label", f"{target.column}: bad is {', '.join(bad)}; good is {', '.join(good)}{others}"),
         ("Rows", _rows(content.rows)),
-        ("Weight", f"{content.weight}, scaled to mean 1" if content.weight else "none"),
+        ("Weight", _weights(content)),
         ("WOE", f"ln({top} share / {bottom} share), so higher is {direction}"),
         ("Settings", _settings(content.options)),
     ]
     if test := content.test:
         by = f", by {test.by} ({len(test.segments)} segments)" if test.by else ""
-        facts += [("Test source", test.source + by), ("Test rows", _rows(test.rows))]
+        facts += [("Test source", test.source + by), ("Test rows", _test_rows(test.rows))]
     return [*facts, ("Model hash", content.hash), ("Made with", f"woe_spark {__version__}")]
 
 
@@ -83,6 +102,23 @@ def _settings(options: Mapping[str, Any]) -> str:
     }
     shown_elsewhere = ("target", "bad", "good", "weight", "woe_sign", "variables", "columns")
     return settings_text(main | {k: v for k, v in options.items() if k not in shown_elsewhere})
+
+
+def _weights(content: Content) -> str:
+    if not content.weight:
+        return "none"
+    if content.test and not content.test.weight:
+        return f"{content.weight} in training only. The test rows are not weighted: they lack the column"
+    return f"{content.weight}, scaled to mean 1"
+
+
+def _test_rows(rows: Mapping[str, int]) -> str:
+    if not rows["left_out"]:
+        return f"{rows['read']:,} read"
+    return (
+        f"{rows['read']:,} read. The {rows['left_out']:,} with no good or bad label count towards "
+        "shares and PSI, but not towards bad rates"
+    )
 
 
 def _rows(rows: Mapping[str, int]) -> str:

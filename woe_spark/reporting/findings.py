@@ -5,10 +5,11 @@ from typing import NamedTuple
 
 import pandas as pd
 
-from woe_spark.limits import LEAST_MONITORED_ROWS
+from woe_spark.limits import PSI_WATCH
 from woe_spark.reporting.content import Content, Test
 
-PSI_WATCH, PSI_SHIFT = 0.1, 0.25
+_UNSEEN_WATCH = 0.01
+_MEASURES = {"max_psi": "PSI", "max_unseen": "The unseen share"}
 
 
 class Finding(NamedTuple):
@@ -21,29 +22,38 @@ def findings(content: Content) -> list[Finding]:
     """The warnings, heaviest first."""
     summary = content.summary
 
-    def noted(weight: str, part: str, text: str) -> Finding:
-        binned = summary["variable"].isin(content.methods)
-        return Finding(
-            weight, text, _names(summary, binned & summary["note"].str.contains(part, regex=False))
-        )
+    def noted(weight: str, code: str, text: str) -> Finding:
+        names = [
+            name
+            for name in summary["variable"]
+            if any(note.code == code for note in content.notes.get(name, ()))
+        ]
+        return Finding(weight, text, names)
 
     found = [
         *(_on_test(content.test, summary) if content.test else []),
         noted("high", "leakage", "Suspiciously strong. Check that it is known before the outcome."),
-        noted("high", "cannot hold", "A binning rule could not hold."),
-        noted("medium", "not applied", "A trend was asked for, but the method cannot enforce one."),
+        noted("high", "rule_failed", "A binning rule could not hold."),
+        noted(
+            "medium", "trend_ignored", "A trend was asked for, but the method cannot enforce one."
+        ),
         Finding(
             "medium",
             "Skipped, and not in the model.",
             _names(summary, summary["type"] == "skipped"),
         ),
-        noted("medium", "read as missing", "Words among the numbers were read as missing."),
-        noted("medium", "under 30 rows", "A bin has under 30 rows, so its WOE is uncertain."),
+        noted(
+            "medium", "absent_category", "A given group names a category that training never had."
+        ),
+        noted("medium", "zero_led", "Digits with leading zeros were taken as categories."),
+        noted("medium", "words_as_missing", "Words among the numbers were read as missing."),
+        noted("medium", "small_bin", "A bin has under 30 rows, so its WOE is uncertain."),
         Finding(
             "low",
             "Adjusted after the fit.",
             _unique(entry["variable"] for entry in content.adjustments),
         ),
+        noted("low", "pooled", "Some categories had too few rows to stand alone, and were pooled."),
         noted("low", "collapsed", "The minimum share left a single bin."),
         noted("low", "constant", "Constant, so it carries no information."),
     ]
@@ -59,36 +69,21 @@ def findings(content: Content) -> list[Finding]:
 
 
 def _on_test(test: Test, training: pd.DataFrame) -> list[Finding]:
-    limits = _unique((passed["limit"], passed["max"]) for passed in test.limits_passed)
-    found = [
-        Finding(
-            "high",
-            f"Past the monitoring limit {limit} = {most:g}.",
-            _unique(
-                passed["variable"] for passed in test.limits_passed if passed["limit"] == limit
-            ),
-        )
-        for limit, most in limits
-    ]
-    every = pd.concat([test.summary, test.segment_summary], ignore_index=True)
-    every = every[every["rows"] >= min(LEAST_MONITORED_ROWS, test.rows["used"])]
-    worst = every.groupby("variable", sort=False)[["psi", "unseen_share"]].max().reset_index()
     place = " in the test rows or one of their segments" if test.by else " in the test rows"
-    found += [
-        Finding(
-            "high", f"PSI is above {PSI_SHIFT}{place}.", _names(worst, worst["psi"] > PSI_SHIFT)
-        ),
-        Finding(
-            "medium",
-            f"PSI is above {PSI_WATCH}{place}.",
-            _names(worst, worst["psi"].between(PSI_WATCH, PSI_SHIFT)),
-        ),
-        Finding(
-            "medium",
-            f"Over 1% of rows are in bins that training never saw,{place}.",
-            _names(worst, worst["unseen_share"] > 0.01),
-        ),
-    ]
+    worst_first = sorted(test.breaches, key=lambda breach: -breach["value"])
+    found, breached = [], dict[str, list[str]]()
+    for limit, most in _unique((breach["limit"], breach["max"]) for breach in test.breaches):
+        breached[limit] = _unique(b["variable"] for b in worst_first if b["limit"] == limit)
+        text = f"{_MEASURES[limit]} is above {most:g}{place}: the limit {limit} is breached."
+        found.append(Finding("high", text, breached[limit]))
+    for limit, measure, most in (
+        ("max_psi", "real_psi", PSI_WATCH),
+        ("max_unseen", "unexpected_share", _UNSEEN_WATCH),
+    ):
+        worst = test.worst.sort_values(measure, ascending=False, kind="stable")
+        watched = (worst[measure] > most) & ~worst["variable"].isin(breached.get(limit, []))
+        text = f"{_MEASURES[limit]} is above {most:g}{place}."
+        found.append(Finding("medium", text, _names(worst, watched)))
     if test.has_labels:
         both = test.summary.merge(training, on="variable", suffixes=("", "_train"))
         faded = (both["iv_train"] >= 0.02) & (both["gini"] < both["gini_train"] / 2)

@@ -1,12 +1,13 @@
 """Why each variable's cuts are where they are, in words and as a test between neighbours."""
 
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
 
 from woe_spark.bins import stats
+from woe_spark.bins.variable import Note
 from woe_spark.reporting.content import Content
 
 _METHODS = {
@@ -47,9 +48,13 @@ def stories(content: Content) -> dict[str, str]:
             place = f"at {step.cut:.12g}" if step.cut == step.cut else f"after {step.left}"
             splits[step.variable].append(f"{place} ({step.score:.3g})")
     return {
-        name: _story(method, tallies[name], splits[name])
+        name: _pooling(content.notes[name]) + _story(method, tallies[name], splits[name])
         for name, method in content.methods.items()
     }
+
+
+def _pooling(notes: Sequence[Note]) -> str:
+    return "".join(f"First {note.text}. " for note in notes if note.code == "pooled")
 
 
 def _story(method: str, merges: Mapping[str, int], splits: list[str]) -> str:

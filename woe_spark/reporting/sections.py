@@ -7,7 +7,7 @@ from typing import Any
 
 from woe_spark.bins.values import text_of
 from woe_spark.reporting import charts, markup
-from woe_spark.reporting.content import Content, settings_text
+from woe_spark.reporting.content import Content, Test, settings_text
 from woe_spark.reporting.markup import number, percent, records, row, text_cell
 from woe_spark.reporting.reasons import Boundary, boundaries, stories
 
@@ -15,14 +15,13 @@ from woe_spark.reporting.reasons import Boundary, boundaries, stories
 def variable_sections(content: Content, anchors: Mapping[str, str]) -> Iterator[str]:
     test = content.test
     train_bins, test_bins = records(content.table), records(test and test.table)
-    segment_bins, test_summary = (
-        records(test and test.segment_table),
+    test_summary, story, tests = (
         records(test and test.summary),
+        stories(content),
+        boundaries(content),
     )
-    story, tests = stories(content), boundaries(content)
-    for name, (summary,) in records(content.summary).items():
-        if name not in content.methods:
-            continue
+    summaries = {n: row for n, (row,) in records(content.summary).items() if n in content.methods}
+    for (name, summary), segments in zip(summaries.items(), _segment_bins(test, list(summaries))):
         train, tested = train_bins[name], test_bins.get(name, [])
         own = content.options.get("variables", {}).get(name)
         average = sum(b.bad for b in train) / sum(b.good + b.bad for b in train)
@@ -44,9 +43,17 @@ def variable_sections(content: Content, anchors: Mapping[str, str]) -> Iterator[
                 _adjustment(entry) for entry in content.adjustments if entry["variable"] == name
             )
             + f'<div class="pair">{figure}<div>{why}</div></div>{_bin_table(train)}'
-            + (_on_test(train, tested, segment_bins.get(name), test and test.by) if tested else "")
+            + (_on_test(train, tested, segments, test and test.by) if tested else "")
             + "</section>"
         )
+
+
+def _segment_bins(test: Test | None, names: list[str]) -> Iterator[Sequence[Any] | None]:
+    if not (test and test.by and test.has_labels):
+        yield from [None] * len(names)
+        return
+    for part in test.users_tables(names, False):
+        yield from records(part[["variable", "segment", "count", "bad_rate"]]).values()
 
 
 def _figure(svg: str, caption: str) -> str:
@@ -136,12 +143,12 @@ def _on_test(
     ]
     rows = []
     for old, new in zip(train, tested):
-        pairs = [(percent, "share"), *([(percent, "bad_rate"), (number, "woe")] * has_labels)]
-        cells = [str(old.bin), f"{new.n:,}"]
-        for show, field in pairs:
+        cells = [str(old.bin), f"{new.all_count:,}", percent(new.all_share)]
+        cells.append(f'<td class="muted">{percent(old.share)}')
+        for show, field in [(percent, "bad_rate"), (number, "woe")] if has_labels else []:
             cells += [show(getattr(new, field)), f'<td class="muted">{show(getattr(old, field))}']
         rows.append(row(cells))
-    total = row(["Total", f"{sum(b.n for b in tested):,}", *[""] * (len(headers) - 2)])
+    total = row(["Total", f"{sum(b.all_count for b in tested):,}", *[""] * (len(headers) - 2)])
     beside = f"<div><h4>Test beside training</h4>{markup.table(headers, rows, 'class=small', total)}</div>"
     over_time = _figure(*charts.segments_chart(train, segments)) if segments and has_labels else ""
     heading = f"<h4>Bad rate by {escape(by)}</h4>" if over_time else ""

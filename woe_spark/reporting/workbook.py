@@ -32,18 +32,27 @@ def render_workbook(content: Content) -> bytes:
         ]
         sheets["Adjustments"] = pd.DataFrame(entries)
     if test := content.test:
-        sheets |= {"Test summary": test.summary, "Test bins": test.table}
-        if test.by:
-            sheets |= {"Segment summary": test.segment_summary, "Segment bins": test.segment_table}
-    if any(len(frame) > _MOST_ROWS for frame in sheets.values()):
-        raise InputError(
-            f"a table has over {_MOST_ROWS:,} rows, too many for Excel; select fewer variables"
-        )
+        names = list(content.methods)
+        if len(content.table) * len(test.segments) > _MOST_ROWS:
+            raise _too_many_rows()
+        for title, overall in [("Test", True), *([("Segment", False)] if test.by else [])]:
+            sheets[f"{title} summary"] = test.users_summary(overall)
+            sheets[f"{title} bins"] = pd.concat(
+                test.users_tables(names, overall), ignore_index=True
+            )
+    if len(content.table) > _MOST_ROWS:
+        raise _too_many_rows()
     buffer = io.BytesIO()
     with xlsxwriter.Workbook(buffer, {"in_memory": True}) as book:
         for name, frame in sheets.items():
             _write_sheet(book, name, frame)
     return buffer.getvalue()
+
+
+def _too_many_rows() -> InputError:
+    return InputError(
+        f"a table has over {_MOST_ROWS:,} rows, too many for Excel; select fewer variables"
+    )
 
 
 def _write_sheet(book: Any, name: str, frame: pd.DataFrame) -> None:

@@ -1,5 +1,10 @@
 """Write reports and CSV files."""
 
+import csv
+import re
+from collections.abc import Iterable
+from functools import partial
+
 import pandas as pd
 
 from woe_spark.errors import InputError
@@ -8,13 +13,13 @@ from woe_spark.reporting.page import render_page
 from woe_spark.storage.location import Location
 from woe_spark.storage.output import replace_file
 
-_FORMULA_STARTS = tuple("=+-@\t\r")
+_FORMULA_START = re.compile(r"[\t\r]|\s*[=+@-]")
 
 
 def write_report(content: Content, file: Location) -> None:
     extension = file.name.rpartition(".")[2].lower()
     if extension in ("html", "htm"):
-        replace_file(file, render_page(content).encode())
+        replace_file(file, render_page(content))
     elif extension == "xlsx":
         from woe_spark.reporting.workbook import render_workbook
 
@@ -23,31 +28,33 @@ def write_report(content: Content, file: Location) -> None:
         raise InputError(f"a report's name should end in .html or .xlsx, not {file.name!r}")
 
 
-def report_files(content: Content) -> dict[str, bytes]:
-    """The files of a fit job, or of an evaluate job if there are test rows."""
-    table, summary = content.table, content.summary
+def report_files(content: Content) -> dict[str, Iterable[bytes]]:
+    """The files of a fit job, or of an evaluate job if there are test rows, each in pieces."""
+    tables: Iterable[pd.DataFrame] = [content.table]
+    summary = content.summary
     if test := content.test:
-        table, summary = (
-            (test.segment_table, test.segment_summary) if test.by else (test.table, test.summary)
-        )
+        tables = test.users_tables(list(content.methods), False)
+        summary = test.users_summary(False)
     return {
-        "bins.csv": as_csv(table),
-        "summary.csv": as_csv(summary),
-        "report.html": render_page(content).encode(),
+        "bins.csv": (as_csv(table, header=not index) for index, table in enumerate(tables)),
+        "summary.csv": [as_csv(summary)],
+        "report.html": render_page(content),
     }
 
 
-def as_csv(frame: pd.DataFrame) -> bytes:
+def as_csv(frame: pd.DataFrame, header: bool = True) -> bytes:
     """Only names and segments can start like a formula. An apostrophe keeps those as text."""
 
     def guarded(value: object) -> object:
-        return (
-            f"'{value}" if isinstance(value, str) and value.startswith(_FORMULA_STARTS) else value
-        )
+        is_formula = isinstance(value, str) and _FORMULA_START.match(value)
+        return f"'{value}" if is_formula else value
 
     texts = {
         name: pd.Series(map(guarded, frame[name].tolist()), frame.index, object)
         for name in ("variable", "segment")
         if name in frame
     }
-    return frame.assign(**texts).to_csv(index=False, lineterminator="\n").encode()
+    write = partial(frame.assign(**texts).to_csv, index=False, header=header, lineterminator="\n")
+    text = write()
+    # Python leaves a bare carriage return unquoted, and a spreadsheet starts a row there.
+    return (write(quoting=csv.QUOTE_NONNUMERIC) if "\r" in text else text).encode()

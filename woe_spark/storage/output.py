@@ -1,56 +1,52 @@
-"""Write an output folder so that a failed or killed run leaves the earlier one whole.
+"""Write an output folder so that a failed, killed or competing run leaves a whole one.
 
-The new folder is built beside the output under a hidden name. The old one steps aside, the new
-one takes its place, and its run record gets its real name. Only then is the old one deleted.
+The new folder is built beside the output under a hidden name, and then swapped in.
 """
 
 import json
-import re
 import uuid
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
-from typing import Any
+from typing import Any, Literal
 
 from woe_spark.errors import InputError, listing
-from woe_spark.storage.location import Location
+from woe_spark.storage import swap
+from woe_spark.storage.location import Content, Location
+from woe_spark.storage.lock import locked
+from woe_spark.storage.record import (
+    DATASET_RECORD,
+    RECORD,
+    RECORD_NAMES,
+    TOOL,
+    is_litter,
+    read_record,
+)
+from woe_spark.storage.swap import PENDING
 
-TOOL = "woe_spark"
-RECORD, DATASET_RECORD = "run.json", "_run.json"
-_PENDING = "_woe_spark_pending.json"
-_LITTER = re.compile(r"\..*\.crc|\.DS_Store|Thumbs\.db")
-
-
-def read_record(folder: Location) -> dict[str, Any] | None:
-    """The run record in a folder, if it is one of ours."""
-    for name in (RECORD, DATASET_RECORD):
-        with suppress(ValueError):
-            if (folder / name).exists():
-                record = json.loads((folder / name).read())
-                if isinstance(record, dict) and record.get("tool") == TOOL:
-                    return record
-    return None
-
-
-def last_whole(folder: Location) -> Location:
-    """The folder; or the earlier output, if a run died while it was swapping the two."""
-    aside = _aside(folder)
-    if aside.exists() and (not folder.exists() or (folder / _PENDING).exists()):
-        return aside
-    return folder
+OutputKind = Literal["a model", "counts", "an evaluation", "transformed rows", "demo data"]
+_KIND_OF_JOB: dict[str, OutputKind] = {
+    "fit": "a model",
+    "save": "a model",
+    "count": "counts",
+    "evaluate": "an evaluation",
+    "transform": "transformed rows",
+    "demo": "demo data",
+}
 
 
 class Output:
+    """`job` names what is written. It replaces only an earlier output of the same kind."""
+
     def __init__(
-        self,
-        folder: Location,
-        overwrite: bool,
-        record_name: str = RECORD,
-        inputs: Iterable[Location] = (),
+        self, folder: Location, job: str, overwrite: bool, inputs: Iterable[Location] = ()
     ) -> None:
-        self.folder, self._overwrite, self._record_name = folder, overwrite, record_name
+        self.folder, self._job, self._overwrite = folder, job, overwrite
+        # Spark passes over a name that starts with an underscore.
+        self._record_name = DATASET_RECORD if job == "transform" else RECORD
         self.keep_apart_from(inputs)
-        self._recover()
-        self._check_replaceable()
+        if folder.parent.exists():
+            with locked(folder):
+                self._check_replaceable()
 
     def keep_apart_from(self, inputs: Iterable[Location]) -> None:
         """Refuse an output that holds an input, or that lies inside one."""
@@ -63,66 +59,78 @@ class Output:
     @contextmanager
     def staged(self, record: dict[str, Any]) -> Iterator[Location]:
         """A folder to write to. `record` may be filled in until the block ends."""
-        staging = self.folder.parent / f"{self._staging_prefix}{uuid.uuid4().hex}"
+        staging = self.folder.parent / f"{swap.staging_prefix(self.folder)}{uuid.uuid4().hex}"
         try:
-            staging.make_folder()
-            (staging / _PENDING).write(b"")
+            self._start(staging)
+            try:
+                yield staging
+            except Exception:
+                self._require_still_ours(staging)
+                raise
+        except BaseException:
+            with suppress(OSError):
+                swap.discard_staging(staging)
+            raise
+        self._publish(staging, record)
+
+    def _start(self, staging: Location) -> None:
+        try:
+            self.folder.parent.make_folder()
         except OSError as error:
             raise InputError(f"cannot write to {self.folder.parent}: {error}") from None
+        with locked(self.folder):
+            self._check_replaceable()
+            staging.make_folder()
+            if self.folder.exists():
+                staging.take_access_from(self.folder)
+            (staging / PENDING).write(b"")
+
+    def _publish(self, staging: Location, record: dict[str, Any]) -> None:
+        is_spare = True
         try:
-            yield staging
-            names = staging.names() or []
-            if _PENDING not in names:
-                raise OSError(f"another run wrote {self.folder} while this one was writing it")
-            files = sorted(
-                name for name in names if name != _PENDING and not _LITTER.fullmatch(name)
-            )
-            text = json.dumps(
-                {"tool": TOOL, **record, "files": files}, indent=2, ensure_ascii=False
-            )
-            (staging / _PENDING).write(f"{text}\n".encode())
-            self._swap(staging)
+            with locked(self.folder):
+                self._require_still_ours(staging)
+                self._check_replaceable()
+                sealed = self._seal(staging, record)
+                try:
+                    is_spare = False
+                    swap.swap(staging, self.folder, self._record_name)
+                except BaseException as error:
+                    swap.recover(self.folder)
+                    is_spare = True
+                    if not isinstance(error, OSError) or read_record(self.folder) != sealed:
+                        raise
+                # What is left is the next run's to clear, if this fails.
+                with suppress(OSError):
+                    swap.recover(self.folder)
+                    for other in swap.staging_folders(self.folder):
+                        swap.discard_staging(other)
         finally:
             with suppress(OSError):
-                self._recover()
-                staging.delete()
-        self._sweep()
+                if is_spare:
+                    swap.discard_staging(staging)
 
-    @property
-    def _staging_prefix(self) -> str:
-        return f".{self.folder.name}.staging-"
+    def _seal(self, staging: Location, record: dict[str, Any]) -> dict[str, Any]:
+        """Write the record under its pending name, and give the files the access of the old ones."""
+        files = sorted(n for n in staging.names() or [] if n != PENDING and not is_litter(n))
+        sealed = {"tool": TOOL, "job": self._job, **record, "files": files}
+        text = json.dumps(sealed, indent=2, ensure_ascii=False)
+        (staging / PENDING).write(f"{text}\n".encode())
+        if self._record_name in (old := set(self.folder.names() or [])):
+            for name in [*files, PENDING]:
+                like = name if name in old else self._record_name
+                (staging / name).take_access_from(self.folder / like)
+        return json.loads(text)
 
-    def _swap(self, staging: Location) -> None:
-        self._check_replaceable()
-        if self.folder.exists():
-            self.folder.rename(_aside(self.folder))
-        staging.rename(self.folder)
-        (self.folder / _PENDING).rename(self.folder / self._record_name)
-
-    def _recover(self) -> None:
-        """Undo a swap that stopped half way, or tidy up after one that finished."""
-        folder, aside = self.folder, _aside(self.folder)
-        if folder.names() and (folder / _PENDING).exists():
-            folder.delete()
-        if not aside.exists():
-            return
-        if not folder.exists():
-            aside.rename(folder)
-        elif read_record(folder):
-            aside.delete()
-        else:
+    def _require_still_ours(self, staging: Location) -> None:
+        if not (staging / PENDING).exists():
             raise InputError(
-                f"a run died while replacing {folder}; the earlier output is in {aside}"
-            )
-
-    def _sweep(self) -> None:
-        """Delete what killed runs left behind."""
-        with suppress(OSError):
-            for name in self.folder.parent.names() or []:
-                if re.fullmatch(re.escape(self._staging_prefix) + "[0-9a-f]{32}", name):
-                    (self.folder.parent / name).delete()
+                f"another run wrote {self.folder} while this one was writing it; "
+                "this one changed nothing"
+            ) from None
 
     def _check_replaceable(self) -> None:
+        swap.recover(self.folder)
         names = self.folder.names()
         if names == [] or not self.folder.exists():
             return
@@ -132,29 +140,39 @@ class Output:
                 f"the output {self.folder} exists and was not written by woe_spark, "
                 "so not even overwrite replaces it"
             )
+        held, mine = (
+            _KIND_OF_JOB.get(record.get("job", ""), "another kind"),
+            _KIND_OF_JOB[self._job],
+        )
+        if held != mine:
+            raise InputError(
+                f"the output {self.folder} holds {held}, which not even overwrite replaces "
+                f"with {mine}; choose another folder"
+            )
         if not self._overwrite:
             raise InputError(
                 f"the output {self.folder} exists; use --overwrite (overwrite=True) to replace it"
             )
-        ours = {RECORD, DATASET_RECORD, *record.get("files", [])}
-        if others := [
-            name for name in names or [] if name not in ours and not _LITTER.fullmatch(name)
-        ]:
+        ours = {*RECORD_NAMES, *record.get("files", [])}
+        if others := [name for name in names or [] if name not in ours and not is_litter(name)]:
             raise InputError(
                 f"the output {self.folder} also holds {listing(sorted(others))}, which its job did not "
                 "write; move that away first"
             )
 
 
-def _aside(folder: Location) -> Location:
-    return folder.parent / f".{folder.name}.previous"
-
-
-def replace_file(file: Location, content: bytes) -> None:
+def replace_file(file: Location, content: Content) -> None:
     """Write one file under a hidden name first, so that it is never seen half written."""
     if file.names() is not None:
         raise InputError(f"{file} is a folder")
-    staging = file.parent / f".{file.name}.staging-{uuid.uuid4().hex}"
+    staging = file.parent / f"{swap.staging_prefix(file)}{uuid.uuid4().hex}"
     file.parent.make_folder()
-    staging.write(content)
+    try:
+        staging.write(content)
+        if file.exists():
+            staging.take_access_from(file)
+    except BaseException:
+        with suppress(OSError):
+            staging.delete()
+        raise
     staging.rename(file)

@@ -12,7 +12,7 @@ from pyspark.sql import types
 from woe_spark.bins.dialects import SPARK
 from woe_spark.bins.values import Kind, family
 from woe_spark.bins.variable import Variable
-from woe_spark.counting.scan import Results, Scan
+from woe_spark.counting.scan import Hints, Results, Scan
 from woe_spark.engines.spark import runner, tasks
 from woe_spark.engines.spark.session import checked, input_errors, reads_columns_apart, task_count
 from woe_spark.engines.spark.transform import transform
@@ -25,6 +25,8 @@ COLUMNS_PER_TASK = 256  # more, and a row no longer fits the processor's cache
 
 
 class FrameSource:
+    is_csv = False
+
     def __init__(self, frame: Any, name: str = "Spark DataFrame") -> None:
         self.frame, self.name = frame, name
         self.types = {field.name: field.dataType for field in frame.schema.fields}
@@ -35,6 +37,13 @@ class FrameSource:
         if self._times[column.lower()] > 1:
             raise InputError(f"more than one column is called {column!r}, as Spark ignores case")
         return kind_of_spark_type(self.types[column])
+
+    def hints(self, column: str) -> Hints:
+        return Hints()
+
+    def frame_to_keep(self) -> Any:
+        """The rows as a transform passes them on."""
+        return self.frame
 
     def files(self) -> list[str]:
         """The files behind the rows, as far as Spark knows them."""
@@ -56,8 +65,11 @@ class FrameSource:
     def _start(self, scan: Scan, n_tasks: int) -> Any:
         # Spark hands arrays to Arrow about twice as fast as the same values in columns.
         layout = Stacked([], [], [])
+        categorical = scan.categorical
         for name in scan.columns:
             kind = family(self.kind(name))
+            if name in categorical and self._may_be_long(name):
+                kind = "integer"
             {"number": layout.numbers, "text": layout.texts}.get(kind, layout.others).append(name)
         arrays = [
             f"CAST(array({', '.join(f'{cast}({SPARK.name(name)})' for name in names)}) AS array<{cast}>)"
@@ -68,8 +80,11 @@ class FrameSource:
         return runner.start(rows.coalesce(n_tasks), partial(tasks.count_frame, scan, layout))
 
     def transform(self, variables: Sequence[Variable], encode: str, keep: list[str] | None) -> Any:
-        kinds = {variable.name: self.kind(variable.name) for variable in variables}
+        kinds = {variable.name: self.kind(variable.column) for variable in variables}
         return transform(self.frame, variables, kinds, encode, keep)
+
+    def _may_be_long(self, name: str) -> bool:
+        return self.kind(name) == "integer" and self.types[name].typeName() in ("long", "decimal")
 
     def _for_arrow(self, name: str) -> str:
         column = SPARK.name(name)
@@ -87,6 +102,8 @@ def filtered(frame: Any, where: str | None) -> Any:
 
 
 def kind_of_spark_type(data_type: types.DataType) -> Kind:
+    if isinstance(data_type, types.IntegralType) or getattr(data_type, "scale", None) == 0:
+        return "integer"
     if isinstance(data_type, types.NumericType):
         return "float32" if isinstance(data_type, types.FloatType) else "number"
     if isinstance(data_type, types.StringType | types.CharType | types.VarcharType):

@@ -9,7 +9,7 @@ from typing import Any
 from pyspark.errors import PySparkException
 
 from woe_spark.errors import InputError, cause_of
-from woe_spark.storage.location import ArrowLocation, Location
+from woe_spark.storage.location import ArrowLocation, Content, Location, pieces_of
 
 
 def hadoop_location(spark: Any, path: str) -> Location:
@@ -36,7 +36,8 @@ def _as_os_error() -> Iterator[None]:
     try:
         yield
     except (Py4JJavaError, PySparkException) as error:
-        raise OSError(cause_of(error)) from None
+        is_absent = "java.io.FileNotFoundException" in str(error)
+        raise (FileNotFoundError if is_absent else OSError)(cause_of(error)) from None
 
 
 class HadoopLocation(Location):
@@ -75,11 +76,26 @@ class HadoopLocation(Location):
             return copy.read_bytes()
 
     @_as_os_error()
-    def write(self, content: bytes) -> None:
+    def write(self, content: Content) -> None:
         with tempfile.TemporaryDirectory() as folder:
             copy = Path(folder, "copy")
-            copy.write_bytes(content)
+            with copy.open("wb") as file:
+                file.writelines(pieces_of(content))
             self._system.copyFromLocalFile(False, True, self._make_path(f"file:{copy}"), self._path)
+
+    def modified(self) -> float | None:
+        try:
+            with _as_os_error():
+                return self._system.getFileStatus(self._path).getModificationTime() / 1000
+        except FileNotFoundError:
+            return None
+
+    @_as_os_error()
+    def take_access_from(self, other: Location) -> None:
+        theirs = self._system.getFileStatus(self._make_path(other.uri))
+        self._system.setPermission(self._path, theirs.getPermission())
+        if theirs.getGroup() != self._system.getFileStatus(self._path).getGroup():
+            self._system.setOwner(self._path, None, theirs.getGroup())
 
     @_as_os_error()
     def make_folder(self) -> None:
@@ -96,5 +112,5 @@ class HadoopLocation(Location):
 
     @_as_os_error()
     def delete(self) -> None:
-        if not self._system.delete(self._path, True):
+        if self.exists() and not self._system.delete(self._path, True):
             raise OSError(f"cannot delete {self}")

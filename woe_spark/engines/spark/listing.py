@@ -8,25 +8,28 @@ from statistics import fmean
 from typing import Any
 from urllib.parse import unquote
 
-from pyspark.errors import AnalysisException
+from pyspark.sql import types
 
-from woe_spark.engines.spark.hadoop import hadoop_location
 from woe_spark.engines.spark.session import is_classic
 from woe_spark.errors import InputError
-from woe_spark.reading.files import partition_values, path_of
+from woe_spark.reading.expected import Expected
+from woe_spark.reading.files import partition_values, path_of, shown
 
 _PARQUET = re.compile(r"\.(parquet|parq|pq)$", re.IGNORECASE)
-_CSV = re.compile(r"\.(csv|tsv|txt|psv)(\.(gz|bz2))?$", re.IGNORECASE)
+_CSV = re.compile(r"\.(csv|tsv|txt|psv)(\.(gz|bz2|zst|snappy|deflate|lz4))?$", re.IGNORECASE)
 _OTHER = re.compile(r"\.(xlsx?|json|orc|avro|zip|sas7bdat|feather)$", re.IGNORECASE)
 _ASSUMED_FILE_BYTES = 128 << 20
-_TABLE_LOGS = {"_delta_log": "Delta", ".hoodie": "Hudi"}
+_PLAIN_NUMBER = re.compile(r"-?(0|[1-9]\d{0,17})(\.\d+)?|")
+_HIVE_BUCKET = re.compile(r"/\d{6}_\d+[^/.]*$")  # Hive leaves an empty one with no bytes at all
 
 
 @dataclass(frozen=True)
 class Listing:
+    """`partitions` has the type of each column that comes from the names of folders."""
+
     path: str
     files: list[str]
-    partitions: list[str]
+    partitions: dict[str, types.DataType]
 
     @property
     def base(self) -> str | None:
@@ -49,13 +52,42 @@ class Listing:
         return reader == "arrow" or (reader == "auto" and local)
 
 
-def list_files(spark: Any, path: str) -> Listing:
+def list_files(spark: Any, path: str, expected: Expected) -> Listing:
     frame = spark.read.text(path)
     files = sorted(frame.inputFiles())
     if not files:
         raise InputError(f"{path} holds no data files")
-    above = partition_values(files[0])
-    return Listing(path, files, [name for name in frame.columns[1:] if name in above])
+    in_folder = {uri.rpartition("/")[0]: uri for uri in files}.values()
+    folders = {uri: partition_values(uri) for uri in in_folder}
+    kinds, partitions = expected.among(frame.columns).kinds, {}
+    for field in frame.schema.fields[1:]:
+        strays = [uri for uri, values in folders.items() if field.name not in values]
+        if len(strays) == len(folders):
+            continue
+        if strays:
+            raise InputError(
+                f"{shown(strays[0])} lies beside the {field.name}= folders, where Spark does not "
+                "read it; move it into one of them, or away"
+            )
+        # As in CSV: 01 is a code. Spark would also take 1d and 1e3 for numbers.
+        is_code = isinstance(field.dataType, types.NumericType) and not all(
+            _PLAIN_NUMBER.fullmatch(values[field.name]) for values in folders.values()
+        )
+        is_text = is_code or kinds.get(field.name) == "text"
+        partitions[field.name] = types.StringType() if is_text else field.dataType
+    return Listing(path, files, partitions)
+
+
+def refuse_empty_files(spark: Any, listing: Listing) -> None:
+    """Spark passes over a file of no bytes in silence. As Parquet, it has lost its rows."""
+    if is_classic(spark) and listing.files[0].startswith("file:"):
+        filled = {path for path in map(path_of, listing.files) if Path(path).stat().st_size}
+    else:
+        found = spark.read.format("binaryFile").load(listing.path).where("length > 0")
+        filled = {path_of(row[0]) for row in found.select("_metadata.file_path").collect()}
+    for uri in listing.files:
+        if path_of(uri) not in filled and not _HIVE_BUCKET.search(uri):
+            raise InputError(f"{shown(uri)} is damaged: it has no bytes, so its rows are lost")
 
 
 def is_parquet(spark: Any, listing: Listing) -> bool:
@@ -69,27 +101,6 @@ def is_parquet(spark: Any, listing: Listing) -> bool:
     return bool(first and first[0][0])
 
 
-def table_log(spark: Any, listing: Listing) -> tuple[str, str] | None:
-    """The format and root of the table that the files belong to, if its log is above them."""
-    folder = unquote(listing.files[0])
-    for _ in range(path_of(listing.files[0]).count("/")):
-        folder = folder.rpartition("/")[0]
-        for log, table_format in _TABLE_LOGS.items():
-            if _exists(spark, f"{folder}/{log}"):
-                return table_format, folder
-    return None
-
-
 def literal_path(uri: str) -> str:
     """A listed file as a path that Spark does not take for a pattern."""
     return re.sub(r"[][{}*?\\]", r"\\\g<0>", unquote(uri))
-
-
-def _exists(spark: Any, uri: str) -> bool:
-    try:
-        if is_classic(spark):
-            return hadoop_location(spark, uri).exists()
-        spark.read.text(uri).inputFiles()
-    except (OSError, AnalysisException):
-        return False
-    return True

@@ -6,10 +6,13 @@ import re
 from functools import reduce
 from typing import Any
 
+from pyspark.sql.types import StructField, StructType
+
 from woe_spark.bins.dialects import SPARK
-from woe_spark.bins.values import family
+from woe_spark.bins.values import Kind, family
 from woe_spark.counting.scan import Results, Scan
 from woe_spark.engines.spark import runner
+from woe_spark.engines.spark.foreign import REFUSED_TYPES, read_foreign
 from woe_spark.engines.spark.frame import (
     COLUMNS_PER_TASK,
     FrameSource,
@@ -36,10 +39,21 @@ _PLAIN_TYPES = {"byte", "short", "integer", "long", "float", "double", "decimal"
 
 class ParquetSource(FrameSource):
     def __init__(self, spark: Any, listing: Listing, where: str | None, reader: str) -> None:
-        parts = _read_parts(spark, listing)
+        self._times_of_day: list[str] = []
+        try:
+            parts = _read_parts(spark, listing)
+        except Exception as error:
+            if not re.search(REFUSED_TYPES, str(error)):
+                raise
+            log.info("%s has a type that Spark cannot read, so pyarrow decodes it", listing.path)
+            frame, self._times_of_day = read_foreign(spark, listing, reader)
+            parts = [frame]
         super().__init__(filtered(_union(parts), where), listing.path)
         self._listing = listing
         self._direct = listing.opened_directly(reader) and not where and len(parts) == 1
+
+    def kind(self, column: str) -> Kind:
+        return "date" if column in self._times_of_day else super().kind(column)
 
     def files(self) -> list[str]:
         return self._listing.files
@@ -76,12 +90,14 @@ class ParquetSource(FrameSource):
 
 def _read_parts(spark: Any, listing: Listing) -> list[Any]:
     """One frame with every file's columns; or, where types differ, one for each run of like files."""
-    if whole := _merged(spark, [listing.path], None):
+    if whole := _merged(spark, [listing.path], None, listing.partitions):
         return [whole]
     parts, pending = [], [listing.files]
     while pending:
         files = pending.pop()
-        if frame := _merged(spark, list(map(literal_path, files)), listing.base):
+        if frame := _merged(
+            spark, list(map(literal_path, files)), listing.base, listing.partitions
+        ):
             parts.append(frame)
         elif len(parts) + len(pending) > MAX_SCHEMAS:
             raise InputError(
@@ -95,10 +111,22 @@ def _read_parts(spark: Any, listing: Listing) -> list[Any]:
     return parts
 
 
-def _merged(spark: Any, paths: list[str], base: str | None) -> Any:
-    reader = spark.read.option("mergeSchema", True)
+def verifying_reader(spark: Any) -> Any:
+    """Spark writes a checksum on each Parquet page, but does not look at it unless it is asked."""
+    return spark.read.option("parquet.page.verify-checksum.enabled", True)
+
+
+def _merged(spark: Any, paths: list[str], base: str | None, partitions: dict[str, Any]) -> Any:
+    reader = verifying_reader(spark).option("mergeSchema", True)
+    reader = reader.option("basePath", base) if base else reader
     try:
-        return checked((reader.option("basePath", base) if base else reader).parquet(*paths))
+        frame = checked(reader.parquet(*paths))
+        if not partitions:
+            return frame
+        fields = [StructField(f.name, partitions.get(f.name, f.dataType)) for f in frame.schema]
+        if all(field.dataType == found.dataType for field, found in zip(fields, frame.schema)):
+            return frame
+        return reader.schema(StructType(fields)).parquet(*paths)
     except Exception as error:
         # Spark 3.5 cannot merge in a file of no bytes, though it would skip it when reading.
         if not re.search("CANNOT_MERGE|length is too low: 0", str(error)):

@@ -8,6 +8,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
 from woe_spark.bins.dialects import SPARK, Spark
+from woe_spark.bins.matching import has_long_codes
 from woe_spark.bins.sql import expression
 from woe_spark.bins.values import Kind, Value, family
 from woe_spark.bins.variable import Variable
@@ -67,7 +68,7 @@ def _unfused(sql: str, case: Case) -> str:
     """
     detour = f"zip_with(array({sql}), array(0), (a, b) -> a)[0]"
     never_null = f"coalesce({detour}, {SPARK.literal(case.outputs[0])})"
-    return f"IF(hash({SPARK.name(case.variable.name)}) = 0, {never_null}, {sql})"
+    return f"IF(hash({SPARK.name(case.variable.column)}) = 0, {never_null}, {sql})"
 
 
 class _Template(Spark):
@@ -102,6 +103,8 @@ def _loops(cases: Sequence[Case]) -> list[tuple[list[int], str]]:
         # Text that must be parsed or refused has its column's name in it, for the error.
         is_plain = kind and family(kind) == family(variable.source) and variable.unseen != "error"
         parsed = variable.type == "number" and kind == "text"
+        # In a loop numbers are doubles, which cannot tell long codes apart.
+        is_plain = is_plain and not has_long_codes(variable.slots.of_value)
         if (
             kind
             and is_plain
@@ -120,7 +123,7 @@ def _loops(cases: Sequence[Case]) -> list[tuple[list[int], str]]:
         parts = body.split(_HOLE)
         parts[1::2] = [fills[int(number)] for number in parts[1::2]]
         cast = {"number": "DOUBLE", "text": "STRING", "boolean": "BOOLEAN"}[kind]
-        columns = (f"{cast}({SPARK.name(cases[place].variable.name)})" for place in members)
+        columns = (f"{cast}({SPARK.name(cases[place].variable.column)})" for place in members)
         return f"transform(array({', '.join(columns)}), (x, i) -> {''.join(parts)})"
 
     return [

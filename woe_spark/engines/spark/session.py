@@ -16,6 +16,7 @@ from woe_spark.errors import InputError, cause_of
 
 _ASSUMED_CORES = 64
 _TASKS_PER_CORE = 4
+_DAMAGED = "could not verify (dictionary )?page integrity|ChecksumException|can not read class"
 
 
 def active_session() -> Any:
@@ -104,6 +105,15 @@ def task_progress(spark: Any) -> tuple[int, int]:
     return sum(s.numCompletedTasks for s in stages), sum(s.numTasks for s in stages)
 
 
+def cancel_jobs(spark: Any) -> bool:
+    """Cancel what runs. Returns whether any task has yet to end."""
+    if not is_classic(spark):
+        return bool(spark.interruptAll())
+    spark.sparkContext.cancelAllJobs()
+    executors = spark.sparkContext._jsc.sc().statusTracker().getExecutorInfos()
+    return any(executor.numRunningTasks() for executor in executors)
+
+
 @contextmanager
 def quiet_pandas_warning() -> Iterator[None]:
     """Spark warns about pandas 3 on every Arrow call, though these never touch pandas."""
@@ -122,6 +132,12 @@ def input_errors(doing: str) -> Iterator[None]:
     except Exception as error:
         if raised := re.search(f"{RAISED}(.*?)(?: SQLSTATE.*)?$", str(error), re.MULTILINE):
             raise InputError(raised[1]) from None
+        if damaged := re.search(f".*({_DAMAGED}).*", str(error)):
+            file = re.search(
+                r"(?:reading file|in file|Checksum error:) (\S+?)\.?(?:\s|$)", str(error)
+            )
+            cause = damaged[0].strip().rpartition("Exception: ")[2][:200]
+            raise InputError(f"{file[1] if file else 'a file'} is damaged: {cause}") from None
         bad_input = "CAST_INVALID_INPUT|DIVIDE_BY_ZERO|not a Parquet file|CANNOT_READ_FILE_FOOTER|No FileSystem for"
         if isinstance(error, AnalysisException) or re.search(bad_input, str(error)):
             raise InputError(f"cannot {doing}: {cause_of(error)}") from None

@@ -3,13 +3,14 @@
 import json
 from base64 import b64decode
 from collections.abc import Callable, Mapping, Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 from pyspark.sql import Observation, functions
 
 from woe_spark.bins.dialects import SPARK
+from woe_spark.bins.matching import require_fit
 from woe_spark.bins.sql import output_names
-from woe_spark.bins.values import NUMBER_KINDS, Kind, Value, family, misfit
+from woe_spark.bins.values import Kind, Value, family
 from woe_spark.bins.variable import Variable
 from woe_spark.engines.spark.projection import Case, project
 from woe_spark.engines.spark.session import input_errors
@@ -38,23 +39,56 @@ def transform(
     return frame.drop(*helpers) if helpers and keep is None else frame
 
 
+class Written(NamedTuple):
+    """`size` is the rows that those written stand for. Of them, by variable: those in slots that
+    training left empty, and those in `other`.
+    """
+
+    rows: int
+    size: int
+    untrained: dict[str, int]
+    other: dict[str, int]
+
+
 def write_counting_unseen(
-    source: Any, variables: Sequence[Variable], encode: str, keep: list[str] | None, uri: str
-) -> tuple[int, dict[str, int]]:
-    """Write the transformed rows. The same pass counts them, and those in untrained slots."""
-    kinds = {variable.name: source.kind(variable.name) for variable in variables}
-    watched = [variable for variable in variables if any(variable.untrained)]
-    cases = [_case(variable, list(map(int, variable.untrained)), kinds) for variable in watched]
+    source: Any,
+    variables: Sequence[Variable],
+    encode: str,
+    keep: list[str] | None,
+    frequency: str | None,
+    uri: str,
+) -> Written:
+    """Write the transformed rows, and count them in the same pass."""
+    kinds = {variable.name: source.kind(variable.column) for variable in variables}
+    untrained = [
+        _case(v, list(map(int, v.untrained)), kinds) for v in variables if any(v.untrained)
+    ]
+    other = [_case(v, list(map(int, v.pooled)), kinds) for v in variables if v.other]
+    times = (
+        f"BIGINT(DOUBLE({SPARK.name(frequency)}))"
+        if frequency and frequency in source.names
+        else None
+    )
     observation = Observation()
 
     def watch(frame: Any) -> Any:
-        frame, flags, helpers = project(frame, cases, "_woe_spark_flags")
-        return frame.observe(observation, *_totals(flags, compiled=not helpers)).drop(*helpers)
+        frame, flags, helpers = project(frame, untrained + other, "_woe_spark_flags")
+        if times:
+            flags = [f"{flag} * {times}" for flag in flags]
+        totals = _totals(flags, compiled=bool(times or not helpers))
+        size = functions.expr(f"sum({times or 1}) AS size")
+        return frame.observe(observation, size, *totals).drop(*helpers)
 
     with input_errors("transform the input"):
-        write_parquet(transform(source.frame, variables, kinds, encode, keep, watch), uri)
-    unseen = map(_read_total, json.loads(observation.get["totals"]))
-    return observation.get["rows"], {v.name: total for v, total in zip(watched, unseen)}
+        rows = source.frame_to_keep()
+        write_parquet(transform(rows, variables, kinds, encode, keep, watch), uri)
+    totals = map(_read_total, json.loads(observation.get["totals"]))
+    return Written(
+        observation.get["rows"],
+        observation.get["size"] or 0,
+        {case.variable.name: next(totals) for case in untrained},
+        {case.variable.name: next(totals) for case in other},
+    )
 
 
 def _totals(flags: list[str], compiled: bool) -> list[Any]:
@@ -72,25 +106,27 @@ def _read_total(total: int | str | None) -> int:
     return int.from_bytes(b64decode(total)[4:12]) if isinstance(total, str) else total or 0
 
 
-def _fits(variable: Variable, kind: Kind) -> bool:
-    if variable.type == "number" or variable.source in NUMBER_KINDS:
-        return kind in (*NUMBER_KINDS, "text")
-    return kind == variable.source
+def _misfit(variable: Variable, kind: Kind) -> InputError | None:
+    try:
+        require_fit(variable, kind)
+    except InputError as error:
+        return error
+    return None
 
 
 def _case(variable: Variable, outputs: Sequence[Value], kinds: Mapping[str, Kind]) -> Case:
     kind = kinds[variable.name]
-    return Case(variable, outputs, kind if _fits(variable, kind) else None)
+    return Case(variable, outputs, None if kind == "empty" or _misfit(variable, kind) else kind)
 
 
 def _refuse_misfits(frame: Any, variables: Sequence[Variable], kinds: Mapping[str, Kind]) -> None:
     """A column of another type is fine only if it holds nothing, as in a tiny batch."""
-    odd = [v for v in variables if not _fits(v, kinds[v.name]) and kinds[v.name] != "empty"]
+    odd = [v for v in variables if kinds[v.name] != "empty" and _misfit(v, kinds[v.name])]
     if not odd:
         return
     tests = [
-        f"{SPARK.name(v.name)} IS NOT NULL"
-        + (f" AND NOT isnan({SPARK.name(v.name)})" if family(kinds[v.name]) == "number" else "")
+        f"{SPARK.name(v.column)} IS NOT NULL"
+        + (f" AND NOT isnan({SPARK.name(v.column)})" if family(kinds[v.name]) == "number" else "")
         for v in odd
     ]
     first_filled = f"array_position(array({', '.join(tests)}), true) AS place"
@@ -99,5 +135,4 @@ def _refuse_misfits(frame: Any, variables: Sequence[Variable], kinds: Mapping[st
     )
     if found:
         variable = odd[found[0][0] - 1]
-        wanted = "number" if variable.type == "number" else variable.source
-        raise InputError(misfit(variable.name, kinds[variable.name], wanted))
+        require_fit(variable, kinds[variable.name])

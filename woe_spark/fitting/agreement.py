@@ -1,0 +1,53 @@
+"""Take in what a later scan found, once it is known to agree with the earlier ones."""
+
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from woe_spark.bins.values import Floats
+from woe_spark.counting.cells import Cells, at_edges
+from woe_spark.counting.numbers import EdgeCounts, EdgeTally, WindowCounts, WindowTally
+from woe_spark.counting.scan import Tally
+from woe_spark.counting.variable import VariableCounts
+from woe_spark.errors import InputError
+
+CHANGED = "the rows changed between two scans; save or cache the data first"
+
+
+def absorb(
+    variables: dict[str, VariableCounts], results: list[tuple[Tally, Any]], n_classes: int
+) -> set[str]:
+    """Returns the variables whose cells are now finer, and so may need yet another scan."""
+    finer: dict[str, list[Cells]] = {}
+    for tally, result in results:
+        counts = variables[tally.column]
+        if isinstance(tally, EdgeTally):
+            _require_same(result.cells.regroup(at_edges(tally.checks)), counts.cells, n_classes)
+            counted = EdgeCounts(tally.edges, result.cells.regroup(at_edges(tally.edges)))
+            variables[tally.column] = replace(counts, at_edges=(*counts.at_edges, counted))
+        elif isinstance(tally, WindowTally):
+            _require_same_window(result, counts.cells, tally.high, n_classes)
+            finer.setdefault(tally.column, []).append(result.cells)
+    for name, parts in finer.items():
+        variables[name] = variables[name].with_finer(parts)
+    return set(finer)
+
+
+def _require_same_window(found: WindowCounts, cells: Cells, high: float, n_classes: int) -> None:
+    as_one = found.cells.regroup(at_edges(np.empty(0)))
+    _require_same(as_one, cells[cells.high == high], n_classes)
+    if not _agree(found.below[:, 0], cells.counts[:, cells.high < high].sum(1), n_classes):
+        raise InputError(CHANGED)
+
+
+def _require_same(later: Cells, earlier: Cells, n_classes: int) -> None:
+    same_spans = np.array_equal(later.low, earlier.low) and np.array_equal(later.high, earlier.high)
+    if not (same_spans and _agree(later.counts, earlier.counts, n_classes)):
+        raise InputError(CHANGED)
+
+
+def _agree(later: Floats, earlier: Floats, n_classes: int) -> bool:
+    """Rows agree exactly. Sums of weights depend a little on the order of adding."""
+    same_rows = np.array_equal(later[:n_classes], earlier[:n_classes])
+    return same_rows and np.allclose(later, earlier, rtol=1e-7, atol=0)
