@@ -15,6 +15,7 @@ import fsspec
 from airflow.providers.apache.spark.operators.spark_submit import SparkSubmitOperator
 from airflow.providers.common.compat.sdk import AirflowFailException
 from airflow.sdk import DAG, Context, Param
+from airflow.timetables.interval import CronDataIntervalTimetable
 
 JOBS = os.environ.get("WOE_SPARK_JOBS", str(Path(__file__).resolve().parents[1]))
 PY_FILES = os.environ.get("WOE_SPARK_PY_FILES")
@@ -34,7 +35,7 @@ class WoeSparkOperator(SparkSubmitOperator):
             name=f"woe-spark-{job}",
             conn_id=CONNECTION,
             py_files=PY_FILES,
-            # Retries are Airflow's job. YARN's own would repeat a refusal or a passed limit.
+            # Retries are Airflow's job. YARN's own would repeat a refusal or a breach.
             conf={"spark.yarn.maxAppAttempts": "1"},
             durable=False,
             **settings,
@@ -45,8 +46,11 @@ class WoeSparkOperator(SparkSubmitOperator):
         params, run = context["params"], context["dag_run"]
         # A manual run has no logical date.
         date = params["date"] or (run.logical_date or run.run_after).strftime("%Y-%m-%d")
-        place = f"{self.folder}/{date}"
-        output, attempt = f"{params['output'].rstrip('/')}/{place}", uuid.uuid4().hex
+        roots = params["output"], params["output_as_seen_here"] or params["output"]
+        output, seen_here = (
+            f"{root.replace('{date}', date).rstrip('/')}/{self.folder}/{date}" for root in roots
+        )
+        attempt = uuid.uuid4().hex
         self.application_args = [
             *_flags({name: params[name] for name in self.flags}, date),
             *_flags(params[f"{self.job}_options"], date),
@@ -59,15 +63,15 @@ class WoeSparkOperator(SparkSubmitOperator):
             failure = error
 
         name = "_run.json" if self.job == "transform" else "run.json"
-        path = f"{(params['output_as_seen_here'] or params['output']).rstrip('/')}/{place}/{name}"
+        path = f"{seen_here}/{name}"
         record = _read_record(path)
         if record.get("run_id") != attempt:
             raise failure or RuntimeError(f"the job left no run record at {path}")
-        if passed := record["limits_passed"]:
-            names = sorted({f"{limit['variable']} ({limit['limit']})" for limit in passed})
-            # The same rows would pass the same limit again, so this is not retried.
+        if breaches := record["limits_passed"]:
+            names = sorted({f"{limit['variable']} ({limit['limit']})" for limit in breaches})
+            # The same rows would breach the same limit again, so this is not retried.
             raise AirflowFailException(
-                f"monitoring limits passed: {', '.join(names)}; see {output}"
+                f"monitoring limits breached: {', '.join(names)}; see {output}"
             )
         return output
 
@@ -79,6 +83,8 @@ def _flags(values: Mapping[str, Any], date: str) -> list[str]:
         flag = name.replace("_", "-")
         if isinstance(value, bool):
             words.append(f"--{flag}" if value else f"--no-{flag}")
+        elif value is None and name in ("max_psi", "max_unseen"):
+            words.append(f"--{flag}=none")
         elif value is not None:
             text = ",".join(map(str, value)) if isinstance(value, list) else str(value)
             words.append(f"--{flag}={text.replace('{date}', date)}")
@@ -100,7 +106,7 @@ def _options(job: str, default: dict[str, Any]) -> Param:
     )
 
 
-def _dag(dag_id: str, schedule: str, source: str, params: dict[str, Param]) -> DAG:
+def _dag(dag_id: str, schedule: Any, source: str, params: dict[str, Param]) -> DAG:
     shared = {
         "input": _optional("string", "A Parquet or CSV path. Set this or table.", source),
         "table": _optional("string", "A table in Spark's catalog."),
@@ -139,7 +145,9 @@ with _dag(
 
 with _dag(
     "woe_spark_transform",
-    "@daily",
+    # A run starts when its day has ended, and has that day's date. A plain "@daily" would have
+    # the date of the day that is just beginning, whose rows are not there yet.
+    CronDataIntervalTimetable("@daily", timezone="UTC"),
     "/data/loans/daily/{date}",
     {
         "model": Param(

@@ -20,7 +20,7 @@ pytestmark = pytest.mark.skipif(
 
 
 @pytest.fixture(scope="module")
-def run_dag(tmp_path_factory):
+def airflow(tmp_path_factory):
     home, programs = tmp_path_factory.mktemp("airflow"), Path(sys.executable).parent
     # As cluster mode can, this spark-submit loses the exit code; and it can die before the job.
     (home / "spark-submit").write_text(
@@ -51,14 +51,25 @@ def run_dag(tmp_path_factory):
         assert done.returncode == 0, done.stdout[-3000:] + done.stderr[-3000:]
         return done.stdout + done.stderr
 
+    airflow("airflow", "db", "migrate")
+    airflow.home = home
+    return airflow
+
+
+@pytest.fixture
+def run_dag(airflow):
     def run(dag_id, die_once=False, **params):
         if die_once:
-            (home / "die").touch()
+            (airflow.home / "die").touch()
         log = airflow("python", Path(__file__).with_name("run_dag.py"), dag_id, json.dumps(params))
         return json.loads(re.search("RESULT (.*)", log)[1]), log
 
-    airflow("airflow", "db", "migrate")
     return run
+
+
+def test_a_daily_run_starts_once_its_day_has_ended(airflow):
+    log = airflow("python", Path(__file__).with_name("next_run.py"))
+    assert "HOURS 24" in log
 
 
 def test_fit_then_transform_then_a_shifted_day(run_dag, tmp_path, loans):
@@ -75,10 +86,14 @@ def test_fit_then_transform_then_a_shifted_day(run_dag, tmp_path, loans):
     model = ws.load(folder)
     assert as_csv(model) == as_csv(ws.fit(loans, **LOANS))
 
-    daily = {"input": f"{tmp_path}/daily/{{date}}", "model": str(folder), "output": str(output)}
+    daily = {
+        "input": f"{tmp_path}/daily/{{date}}",
+        "model": str(folder),
+        "output": f"{output}/{{date}}",
+    }
     states, log = run_dag("woe_spark_transform", date="2026-02-01", **daily)
     assert states == {"state": "success", "gate": ["success", 1], "transform": ["success", 1]}, log
-    assert pd.read_parquet(output / "scored/2026-02-01")["age_woe"].equals(
+    assert pd.read_parquet(output / "2026-02-01/scored/2026-02-01")["age_woe"].equals(
         model.transform(loans[:2000])["age_woe"]
     )
 
@@ -88,6 +103,6 @@ def test_fit_then_transform_then_a_shifted_day(run_dag, tmp_path, loans):
         "gate": ["failed", 1],
         "transform": ["upstream_failed", 0],
     }, log
-    assert "monitoring limits passed: age (max_psi)" in log
-    assert (output / "checks/2026-02-02/report.html").exists()
-    assert not (output / "scored/2026-02-02").exists()
+    assert "monitoring limits breached: age (max_psi)" in log
+    assert (output / "2026-02-02/checks/2026-02-02/report.html").exists()
+    assert not (output / "2026-02-02/scored").exists()
