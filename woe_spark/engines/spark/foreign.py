@@ -19,8 +19,10 @@ from woe_spark.engines.spark.session import task_count
 from woe_spark.engines.spark.tasks import ForeignWork
 from woe_spark.errors import InputError
 
+# The last is where Spark 3.5 trips over a float16.
 REFUSED_TYPES = (
     "PARQUET_TYPE_ILLEGAL|PARQUET_TYPE_NOT_SUPPORTED|UNSUPPORTED_TIME_TYPE|Illegal Parquet type"
+    "|getLogicalTypeAnnotation"
 )
 
 
