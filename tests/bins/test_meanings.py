@@ -193,9 +193,13 @@ def test_wide_decimals_on_their_cuts(engine):
     "keys",
     [[f"k{i}," for i in range(400)], list(range(-200, 200)), [LONG[0] + i for i in range(400)]],
 )
-def test_many_categories_are_looked_up_exactly(bins_of, keys):
+@pytest.mark.parametrize("most_literals", [0, 30_000])
+def test_many_categories_are_looked_up_exactly(bins_of, keys, most_literals, monkeypatch):
+    monkeypatch.setattr("woe_spark.bins.dialects._MOST_LITERALS", most_literals)
     model = fit_one(keys, groups=[keys[0::3], keys[1::3], keys[2:-1:3]])
     new = "k" if isinstance(keys[0], str) else 999
+    if new == "k":
+        assert bins_of(model, [" k1, "]) == [2]
     assert bins_of(model, [*keys, new, None]) == [*(i % 3 + 1 for i in range(400)), 5, 4]
 
 

@@ -3,11 +3,12 @@
 import math
 import re
 import zlib
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from decimal import Decimal
 
 from woe_spark.bins.numerals import grouping_mark, number_pattern, replacements
 from woe_spark.bins.values import PADDING, Value
+from woe_spark.bins.variable import Variable
 from woe_spark.errors import SHOWN_LETTERS, InputError
 
 
@@ -81,6 +82,10 @@ class Dialect:
         """The end of a CASE: the branches that give `results[value]`, or else `otherwise`."""
         return gap.join([*self.branches(value, results), f"ELSE {otherwise}"])
 
+    def shortcuts(self, text: str, results: Mapping[Value, Value]) -> list[str]:
+        """Branches to put before a lookup, that answer sooner for text with no padding."""
+        return []
+
     def branches(self, value: str, results: Mapping[Value, Value]) -> list[str]:
         members: dict[str, list[str]] = {}
         for key, result in results.items():
@@ -104,7 +109,6 @@ class DuckDB(Dialect):
 class Spark(Dialect):
     text_type = "STRING"
     most_map_keys = 32
-    most_literals = 256
 
     def name(self, name: str) -> str:
         # Spark replaces ${...} even between backticks: let it remove one that splits ours.
@@ -138,12 +142,6 @@ class Spark(Dialect):
         return column
 
     def lookup(self, value: str, results: Mapping[Value, Value], otherwise: str, gap: str) -> str:
-        # Java and Python spell a fraction differently, so only text and whole numbers are hashed.
-        if len(results) > self.most_literals and not any(
-            isinstance(key, float) and not (key.is_integer() and abs(key) < 2**53)
-            for key in results
-        ):
-            return f"ELSE coalesce({self._hashed(value, results)}, {otherwise})"
         # The keys of a map must be of the column's own type, which for long codes is not known.
         if any(type(key) is int for key in results):
             return super().lookup(value, results, otherwise, gap)
@@ -152,11 +150,40 @@ class Spark(Dialect):
             return super().lookup(value, results, otherwise, gap)
         return f"ELSE coalesce(try_element_at({self.table_of(results)}, {value}), {otherwise})"
 
+    def shortcuts(self, text: str, results: Mapping[Value, Value]) -> list[str]:
+        # Spark would trim again for each IN list.
+        return self.branches(text, results) if len(results) > self.most_map_keys else []
+
     def table_of(self, results: Mapping[Value, Value]) -> str:
         return f"map({', '.join(self.literal(part) for pair in results.items() for part in pair)})"
 
+    def is_number(self, text: str, decimal: str | None) -> str:
+        return f"{text} RLIKE {self.text(number_pattern(decimal))}"
+
+    def fail(self, message: str, column: str, like: Value) -> str:
+        return f"raise_error({self._message(RAISED + message, column)})"
+
+
+class CompactSpark(Spark):
+    """For models with so many categories that their literals would fill a small driver's heap.
+
+    Its lookups take several times as long for each row.
+    """
+
+    def lookup(self, value: str, results: Mapping[Value, Value], otherwise: str, gap: str) -> str:
+        # Java and Python spell a fraction differently, so only text and whole numbers are hashed.
+        if len(results) <= self.most_map_keys or any(
+            isinstance(key, float) and not (key.is_integer() and abs(key) < 2**53)
+            for key in results
+        ):
+            return super().lookup(value, results, otherwise, gap)
+        return f"ELSE coalesce({self._hashed(value, results)}, {otherwise})"
+
+    def shortcuts(self, text: str, results: Mapping[Value, Value]) -> list[str]:
+        return []
+
     def _hashed(self, value: str, results: Mapping[Value, Value]) -> str:
-        """A hash table in one string. A literal for each key would cost the driver about 2 KB.
+        """A hash table in one string.
 
         A bucket reads `,KEY:PLACE,KEY:PLACE`, with its keys in hexadecimal.
         """
@@ -173,12 +200,6 @@ class Spark(Dialect):
         rest = f"split_part({bucket}, concat(',', hex({key}), ':'), 2)"
         place_found = f"try_cast(substring_index({rest}, ',', 1) AS INT)"
         return f"try_element_at(array({', '.join(map(self.literal, places))}), {place_found})"
-
-    def is_number(self, text: str, decimal: str | None) -> str:
-        return f"{text} RLIKE {self.text(number_pattern(decimal))}"
-
-    def fail(self, message: str, column: str, like: Value) -> str:
-        return f"raise_error({self._message(RAISED + message, column)})"
 
 
 class Postgres(Dialect):
@@ -262,3 +283,9 @@ class Sqlite(Dialect):
 RAISED = "woe_spark: "
 SPARK = Spark()
 DIALECTS = {"spark": SPARK, "duckdb": DuckDB(), "postgres": Postgres(), "sqlite": Sqlite()}
+_MOST_LITERALS = 30_000
+
+
+def spark_dialect(variables: Iterable[Variable]) -> Spark:
+    literals = sum(len(variable.slots.of_value) for variable in variables)
+    return CompactSpark() if literals > _MOST_LITERALS else SPARK

@@ -4,7 +4,7 @@ import math
 from collections import Counter
 from collections.abc import Collection, Sequence
 
-from woe_spark.bins.dialects import DIALECTS, Dialect
+from woe_spark.bins.dialects import DIALECTS, Dialect, spark_dialect
 from woe_spark.bins.matching import code_slots, has_long_codes, match_categories, unseen_message
 from woe_spark.bins.numerals import MISSING_NUMBERS
 from woe_spark.bins.values import Kind, Value
@@ -40,7 +40,7 @@ def query(
         raise InputError(unknown("dialect", dialect_name, DIALECTS))
     if not all(table.split(".")):
         raise InputError(f"table should be a name such as loans or risk.loans, not {table!r}")
-    dialect = DIALECTS[dialect_name]
+    dialect = spark_dialect(variables) if dialect_name == "spark" else DIALECTS[dialect_name]
     names = output_names(variables, encode, [v.name for v in variables] if keep is None else keep)
     if dialect_name != "postgres":
         twins = [name for name, n in Counter(map(str.lower, names)).items() if n > 1]
@@ -123,4 +123,6 @@ def _category_cases(
     padded = {text: outputs[slot] for text, slot in match.padded.items()}
     branches += dialect.branches(dialect.exact_text(column), padded)
     known = {category: outputs[slot] for category, slot in match.slots.items()}
+    if match.reading == "text":
+        branches += dialect.shortcuts(dialect.exact_text(column), known)
     return gap.join([*branches, dialect.lookup(value, known, otherwise, gap)])

@@ -55,10 +55,10 @@ class EdgeCounts:
 
 @dataclass(frozen=True, eq=False)
 class WindowCounts:
-    """The cells inside a window, and a column of counts for all the values below it."""
+    """The cells inside a window, and how many rows are below it."""
 
     cells: Cells
-    below: Floats
+    below: int
 
     def __add__(self, other: "WindowCounts") -> "WindowCounts":
         return WindowCounts(self.cells + other.cells, self.below + other.below)
@@ -117,9 +117,11 @@ class WindowTally:
     def count(self, column: Column, rows: Rows, so_far: WindowCounts | None) -> WindowCounts:
         values = self.whole.set_apart(column, rows)[0].astype(np.float64, copy=False)
         inside = np.flatnonzero((values >= self.low) & (values <= self.high))
+        is_below = values < self.low
+        below = np.count_nonzero(is_below) if rows.frequency is None else rows.frequency @ is_below
         grouping = on_grid(EXACT if so_far is None else so_far.cells.digits)
         cells = count_cells(values.take(inside), rows.take(inside), grouping)
-        return WindowCounts(cells, rows.tally(values < self.low, 2)[:, 1:])
+        return WindowCounts(cells, int(below))
 
 
 @dataclass(frozen=True, eq=False)

@@ -5,7 +5,6 @@ from typing import Any
 
 import numpy as np
 
-from woe_spark.bins.values import Floats
 from woe_spark.counting.cells import Cells, at_edges
 from woe_spark.counting.numbers import EdgeCounts, EdgeTally, WindowCounts, WindowTally
 from woe_spark.counting.scan import Tally
@@ -37,17 +36,13 @@ def absorb(
 def _require_same_window(found: WindowCounts, cells: Cells, high: float, n_classes: int) -> None:
     as_one = found.cells.regroup(at_edges(np.empty(0)))
     _require_same(as_one, cells[cells.high == high], n_classes)
-    if not _agree(found.below[:, 0], cells.counts[:, cells.high < high].sum(1), n_classes):
+    if found.below != cells.counts[:n_classes, cells.high < high].sum():
         raise InputError(CHANGED)
 
 
 def _require_same(later: Cells, earlier: Cells, n_classes: int) -> None:
     same_spans = np.array_equal(later.low, earlier.low) and np.array_equal(later.high, earlier.high)
-    if not (same_spans and _agree(later.counts, earlier.counts, n_classes)):
+    same_rows = np.array_equal(later.counts[:n_classes], earlier.counts[:n_classes])
+    # Sums of weights depend a little on the order of adding.
+    if not (same_spans and same_rows and np.allclose(later.counts, earlier.counts, 1e-7, 0)):
         raise InputError(CHANGED)
-
-
-def _agree(later: Floats, earlier: Floats, n_classes: int) -> bool:
-    """Rows agree exactly. Sums of weights depend a little on the order of adding."""
-    same_rows = np.array_equal(later[:n_classes], earlier[:n_classes])
-    return same_rows and np.allclose(later, earlier, rtol=1e-7, atol=0)

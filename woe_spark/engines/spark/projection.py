@@ -7,7 +7,7 @@ compile it; with thousands of methods, it never gets round to them. Either way t
 from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
-from woe_spark.bins.dialects import SPARK, Spark
+from woe_spark.bins.dialects import SPARK, Spark, spark_dialect
 from woe_spark.bins.matching import has_long_codes
 from woe_spark.bins.sql import expression
 from woe_spark.bins.values import Kind, Value, family
@@ -42,7 +42,8 @@ def project(frame: Any, cases: Sequence[Case], helper_name: str) -> Projection:
             name = f"{helper_name}_{len(loops)}"
             loops[name] = loop
             expressions |= {place: f"{name}[{index}]" for index, place in enumerate(places)}
-    every = [expressions.get(place) or _alone(case) for place, case in enumerate(cases)]
+    dialect = spark_dialect(case.variable for case in cases)
+    every = [expressions.get(place) or _alone(case, dialect) for place, case in enumerate(cases)]
     if loops:
         frame = frame.selectExpr("*", *(f"{loop} AS {name}" for name, loop in loops.items()))
     elif len(cases) > _FUSED_VARIABLES:
@@ -55,10 +56,10 @@ def _most_without_loops(spark: Any) -> int:
     return 400 if tuple(map(int, spark.version.split(".")[:2])) >= (4, 3) else 1500
 
 
-def _alone(case: Case) -> str:
+def _alone(case: Case, dialect: Spark) -> str:
     if case.kind is None:
         return SPARK.literal(case.outputs[case.variable.slots.missing])
-    return expression(case.variable, case.outputs, SPARK, case.kind)
+    return expression(case.variable, case.outputs, dialect, case.kind)
 
 
 def _unfused(sql: str, case: Case) -> str:
