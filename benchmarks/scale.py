@@ -13,8 +13,8 @@ import woe_spark as ws
 from benchmarks import data, spark_peers
 from benchmarks.timing import Results, best
 from woe_spark.cli import main
-from woe_spark.counting.packing import pack
 from woe_spark.engines.spark import runner
+from woe_spark.kernel.aggregates.packing import pack
 
 
 def run() -> None:

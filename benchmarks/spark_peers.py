@@ -9,9 +9,9 @@ from pyspark.ml.feature import Bucketizer, QuantileDiscretizer
 from pyspark.sql import SparkSession
 
 import woe_spark as ws
-from woe_spark.binning.chimerge import chimerge
-from woe_spark.binning.rules import Rules, Sample
 from woe_spark.engines.spark.session import get_session
+from woe_spark.methods.chimerge import chimerge
+from woe_spark.methods.rules import Rules, Sample
 
 
 def session(memory: str = "4g") -> SparkSession:

@@ -3,14 +3,14 @@
 from importlib import import_module
 from typing import TYPE_CHECKING
 
-from woe_spark.errors import InputError
+from woe_spark.kernel.errors import InputError
 from woe_spark.version import __version__
 
 if TYPE_CHECKING:
     from woe_spark.api import count, fit, load, load_counts
-    from woe_spark.counts import Counts
-    from woe_spark.evaluation import Evaluation
+    from woe_spark.fitting.counts import Counts
     from woe_spark.model import Model
+    from woe_spark.model.evaluation import Evaluation
 
 __all__ = [
     "Counts",
@@ -24,7 +24,7 @@ __all__ = [
     "load_counts",
 ]
 
-_HOMES = {"Counts": "counts", "Evaluation": "evaluation", "Model": "model"}
+_HOMES = {"Counts": "fitting.counts", "Evaluation": "model.evaluation", "Model": "model"}
 
 
 def __getattr__(name: str) -> object:

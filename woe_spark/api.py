@@ -8,16 +8,16 @@ from typing import Any
 from woe_spark.config.options import Options, ReadOptions, given
 from woe_spark.config.parsing import parse_options
 from woe_spark.config.resolve import unhonoured_general
-from woe_spark.counts import COUNTS_FILE, Counts
-from woe_spark.errors import InputError, sample_of
-from woe_spark.fitting.bins import bin_counts, options_for_counts
+from woe_spark.engines.choosing import PathLike, csv_only, locate, open_source, warn_of_unused
+from woe_spark.fitting.assembling import bin_counts, options_for_counts
+from woe_spark.fitting.counts import COUNTS_FILE, Counts
 from woe_spark.fitting.scans import count_source, with_hints
+from woe_spark.kernel.errors import InputError, sample_of
+from woe_spark.kernel.readers.expected import Expected
 from woe_spark.model.evidence import STEPS_FILE, Evidence
-from woe_spark.model.fitted import Fitted
 from woe_spark.model.model import MODEL_FILE, Model
-from woe_spark.reading.expected import Expected
-from woe_spark.sources import PathLike, csv_only, locate, open_source, warn_of_unused
-from woe_spark.storage.reading import read_saved
+from woe_spark.model.state import Fitted
+from woe_spark.storage.loading import read_saved
 
 log = logging.getLogger("woe_spark")
 

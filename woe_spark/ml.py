@@ -10,9 +10,9 @@ from pyspark.sql import DataFrame
 from woe_spark import api, model
 from woe_spark.config.options import BinOptions, DataOptions, Options, given
 from woe_spark.config.parsing import parse
-from woe_spark.errors import InputError
+from woe_spark.kernel.errors import InputError
 from woe_spark.model.evidence import Evidence
-from woe_spark.model.fitted import Fitted
+from woe_spark.model.state import Fitted
 
 _OPTIONS = (*DataOptions.model_fields, *BinOptions.model_fields, "variables")
 

@@ -7,7 +7,7 @@ import pytest
 
 import woe_spark as ws
 from tests.helpers import LOANS, as_csv, fit_one, write_parquet
-from woe_spark.reading.files import CHUNK_BYTES
+from woe_spark.kernel.readers.files import CHUNK_BYTES
 
 pytestmark = [pytest.mark.usefixtures("spark"), pytest.mark.portable]
 

@@ -10,7 +10,7 @@ import pytest
 from chispa import assert_df_equality
 
 import woe_spark as ws
-from tests.counting.test_counts import shapes
+from tests.fitting.test_counts import shapes
 from tests.helpers import (
     LOANS,
     as_csv,
@@ -22,7 +22,7 @@ from tests.helpers import (
 )
 from woe_spark.engines.spark import parquet, projection
 from woe_spark.engines.spark.transform import write_counting_unseen
-from woe_spark.model.scoring import open_rows
+from woe_spark.model.new_rows import open_rows
 
 pytestmark = pytest.mark.portable
 

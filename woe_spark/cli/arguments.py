@@ -8,8 +8,8 @@ from typing import Any, Literal, NoReturn, get_args, get_origin
 from pydantic import BaseModel
 
 from woe_spark.config.options import BinOptions, DataOptions, Options, ReadOptions
-from woe_spark.errors import InputError, refuse, unknown
-from woe_spark.limits import DEFAULT_MAX_PSI, DEFAULT_MAX_UNSEEN
+from woe_spark.kernel.errors import InputError, refuse, unknown
+from woe_spark.kernel.limits import DEFAULT_MAX_PSI, DEFAULT_MAX_UNSEEN
 from woe_spark.version import __version__
 
 

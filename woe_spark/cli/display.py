@@ -5,8 +5,8 @@ from typing import Any
 
 import pandas as pd
 
-from woe_spark.evaluation import Evaluation
 from woe_spark.model import Model
+from woe_spark.model.evaluation import Evaluation
 from woe_spark.storage.location import Location
 
 _TOP = 10

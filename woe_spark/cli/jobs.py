@@ -11,13 +11,12 @@ from woe_spark.cli.arguments import option_values
 from woe_spark.cli.runtime import Runtime
 from woe_spark.config.options import Limits, ReadOptions
 from woe_spark.config.parsing import parse, parse_options, read_toml
-from woe_spark.errors import InputError
-from woe_spark.evaluation import monitoring
+from woe_spark.engines.choosing import Table
 from woe_spark.fitting.scans import count_source
-from woe_spark.model import Model
-from woe_spark.model.scoring import Opened, open_rows
+from woe_spark.kernel.errors import InputError
+from woe_spark.model import Model, monitoring
+from woe_spark.model.new_rows import Opened, open_rows
 from woe_spark.reporting.writing import report_files
-from woe_spark.sources import Table
 from woe_spark.storage.output import Output
 from woe_spark.storage.record import new_record, timed
 

@@ -7,7 +7,7 @@ import warnings
 
 from woe_spark.cli.arguments import parse_arguments
 from woe_spark.cli.signals import interruptible
-from woe_spark.errors import InputError, cause_of
+from woe_spark.kernel.errors import InputError, cause_of
 
 log = logging.getLogger("woe_spark")
 

@@ -12,7 +12,7 @@ from functools import cached_property
 from typing import Any
 
 from woe_spark.cli.signals import postponed
-from woe_spark.sources import locate
+from woe_spark.engines.choosing import locate
 from woe_spark.storage.location import Location
 
 _CLEAR_LINE = "\r\033[K"

@@ -5,7 +5,7 @@ from typing import Annotated, Any, Literal
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, FiniteFloat, field_validator
 
-from woe_spark.limits import MAX_BUCKETS, MAX_CLASSES, MAX_CODES
+from woe_spark.kernel.limits import MAX_BUCKETS, MAX_CLASSES, MAX_CODES
 
 
 def _as_list(value: Any) -> Any:

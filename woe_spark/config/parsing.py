@@ -10,7 +10,7 @@ from pydantic import BaseModel, ValidationError
 
 from woe_spark.config.options import CustomOptions, Options, VariableOptions
 from woe_spark.config.resolve import conflicts
-from woe_spark.errors import InputError, listed, refuse, unknown
+from woe_spark.kernel.errors import InputError, listed, refuse, unknown
 
 Parsed = TypeVar("Parsed", bound=BaseModel)
 

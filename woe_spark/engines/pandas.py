@@ -12,13 +12,13 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from woe_spark.bins.assign import assign
-from woe_spark.bins.sql import output_names
-from woe_spark.bins.values import Column, Kind, kind_of, plain, text_of
-from woe_spark.bins.values import encode as encode_values
-from woe_spark.bins.variable import Variable
-from woe_spark.counting.scan import Hints, Results, Scan
-from woe_spark.errors import InputError
+from woe_spark.formats.sql import output_names
+from woe_spark.kernel.aggregates.scan import Hints, Results, Scan
+from woe_spark.kernel.bins.assign import assign
+from woe_spark.kernel.bins.frozen import Variable
+from woe_spark.kernel.columns.values import Column, Kind, kind_of, plain, text_of
+from woe_spark.kernel.columns.values import encode as encode_values
+from woe_spark.kernel.errors import InputError
 
 _BATCH_ROWS = 1 << 18
 _THREADED_ROWS = 30_000  # below this, threads only fight over the interpreter

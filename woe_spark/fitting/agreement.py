@@ -5,11 +5,11 @@ from typing import Any
 
 import numpy as np
 
-from woe_spark.counting.cells import Cells, at_edges
-from woe_spark.counting.numbers import EdgeCounts, EdgeTally, WindowCounts, WindowTally
-from woe_spark.counting.scan import Tally
-from woe_spark.counting.variable import VariableCounts
-from woe_spark.errors import InputError
+from woe_spark.kernel.aggregates.cells import Cells, at_edges
+from woe_spark.kernel.aggregates.numbers import EdgeCounts, EdgeTally, WindowCounts, WindowTally
+from woe_spark.kernel.aggregates.scan import Tally
+from woe_spark.kernel.errors import InputError
+from woe_spark.methods.variable_counts import VariableCounts
 
 CHANGED = "the rows changed between two scans; save or cache the data first"
 

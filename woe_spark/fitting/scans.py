@@ -6,24 +6,24 @@ from typing import Any
 
 import numpy as np
 
-from woe_spark.binning.line import fixed_edges
-from woe_spark.binning.rules import Sample
-from woe_spark.binning.screening import unsupported
-from woe_spark.binning.variable import is_numeric, special_codes
-from woe_spark.bins.values import Kind, as_category
 from woe_spark.config.options import Options, given
 from woe_spark.config.parsing import parse_options
 from woe_spark.config.resolve import Resolver, implied_type, type_conflicts
-from woe_spark.counting.categories import CategoryTally, Skipped
-from woe_spark.counting.notation import NotationTally
-from woe_spark.counting.numbers import EdgeTally, NumberTally, WindowTally
-from woe_spark.counting.scan import ROWS, Scan, Source, Tally
-from woe_spark.counting.target import RowCounts, Target, label_text, label_texts
-from woe_spark.counting.variable import MAX_SCANS, VariableCounts
-from woe_spark.counts import Counts
-from woe_spark.errors import InputError, listing, refuse
 from woe_spark.fitting.agreement import CHANGED, absorb
-from woe_spark.limits import MAX_CLASSES, MAX_VARIABLES
+from woe_spark.fitting.counts import Counts
+from woe_spark.kernel.aggregates.categories import CategoryTally, Skipped
+from woe_spark.kernel.aggregates.notation import NotationTally
+from woe_spark.kernel.aggregates.numbers import EdgeTally, NumberTally, WindowTally
+from woe_spark.kernel.aggregates.scan import ROWS, Scan, Source, Tally
+from woe_spark.kernel.aggregates.target import RowCounts, Target, label_text, label_texts
+from woe_spark.kernel.columns.values import Kind, as_category
+from woe_spark.kernel.errors import InputError, listing, refuse
+from woe_spark.kernel.limits import MAX_CLASSES, MAX_VARIABLES
+from woe_spark.methods.buckets import fixed_edges
+from woe_spark.methods.pipeline import is_numeric, special_codes
+from woe_spark.methods.rules import Sample
+from woe_spark.methods.screening import unsupported
+from woe_spark.methods.variable_counts import MAX_SCANS, VariableCounts
 
 
 def chosen_variables(names: Iterable[str], options: Options) -> list[str]:

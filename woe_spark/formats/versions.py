@@ -6,7 +6,7 @@ from typing import Any
 
 import pyarrow as pa
 
-from woe_spark.errors import InputError
+from woe_spark.kernel.errors import InputError
 
 VERSION = 2
 

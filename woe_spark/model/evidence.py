@@ -11,10 +11,10 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from woe_spark.binning.trace import STEP_COLUMNS, Trace
-from woe_spark.counts import COUNTS_FILE, Counts
-from woe_spark.errors import InputError
-from woe_spark.storage.reading import Saved
+from woe_spark.fitting.counts import COUNTS_FILE, Counts
+from woe_spark.kernel.errors import InputError
+from woe_spark.methods.trace import STEP_COLUMNS, Trace
+from woe_spark.storage.loading import Saved
 
 STEPS_FILE = "steps.parquet"
 

@@ -8,20 +8,20 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pandas as pd
 
-from woe_spark.bins import sql
-from woe_spark.bins.tables import Tables
-from woe_spark.bins.variable import Variable
 from woe_spark.config.options import Limits, ReadOptions
 from woe_spark.config.parsing import as_names, parse
-from woe_spark.counts import Counts
-from woe_spark.errors import InputError, refuse, unknown
-from woe_spark.evaluation import Evaluation
-from woe_spark.model import revising, scoring
+from woe_spark.engines.choosing import PathLike, locate
+from woe_spark.fitting.counts import Counts
+from woe_spark.formats import sql
+from woe_spark.kernel.bins.frozen import Variable
+from woe_spark.kernel.errors import InputError, refuse, unknown
+from woe_spark.model import new_rows, revising
+from woe_spark.model.evaluation import Evaluation
 from woe_spark.model.evidence import Evidence, digest
-from woe_spark.model.fitted import Fitted
+from woe_spark.model.state import Fitted
+from woe_spark.model.tables import Tables
 from woe_spark.reporting.content import Content, Test
 from woe_spark.reporting.writing import report_files, write_report
-from woe_spark.sources import PathLike, locate
 from woe_spark.storage.location import Location
 from woe_spark.storage.output import Output
 from woe_spark.storage.record import new_record
@@ -113,7 +113,7 @@ class Model:
         **reading: Any,
     ) -> Any:
         """The columns in `keep` (default: all), then each variable's `woe`, `bin` or `label`."""
-        rows = scoring.open_rows(
+        rows = new_rows.open_rows(
             self.fitted, data, _as_names(keep, data) or [], spark, reading, passes_on=True
         )
         return rows.source.transform(rows.variables, encode, None if keep is None else rows.also)
@@ -130,12 +130,12 @@ class Model:
         """Count new rows on these bins, in one scan. `labels=False` ignores their target."""
         segments = [] if by is None or by == "" else [str(by)]
         return self.evaluate_opened(
-            scoring.open_rows(self.fitted, data, segments, spark, reading), labels
+            new_rows.open_rows(self.fitted, data, segments, spark, reading), labels
         )
 
-    def evaluate_opened(self, rows: scoring.Opened, labels: bool) -> Evaluation:
+    def evaluate_opened(self, rows: new_rows.Opened, labels: bool) -> Evaluation:
         fitted = self.fitted
-        counted = scoring.count_rows(fitted, rows, labels)
+        counted = new_rows.count_rows(fitted, rows, labels)
         return Evaluation(counted, fitted.sign, fitted.rows["used"], self._content)
 
     def explain(self, variable: str) -> pd.DataFrame:

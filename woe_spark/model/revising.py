@@ -6,18 +6,18 @@ from typing import Any
 
 import pandas as pd
 
-from woe_spark.bins.tables import Tables
-from woe_spark.bins.variable import Variable
 from woe_spark.config.options import ReadOptions, VariableOptions, given
 from woe_spark.config.parsing import parse, parse_options
 from woe_spark.config.resolve import Resolver, revised
-from woe_spark.errors import InputError, listing
-from woe_spark.fitting.bins import bin_counts
+from woe_spark.engines.choosing import open_source, require_columns
+from woe_spark.fitting.assembling import bin_counts
 from woe_spark.fitting.scans import count_source
+from woe_spark.kernel.bins.frozen import Variable
+from woe_spark.kernel.errors import InputError, listing
+from woe_spark.kernel.readers.expected import Expected
 from woe_spark.model.evidence import Evidence
-from woe_spark.model.fitted import Fitted
-from woe_spark.reading.expected import Expected
-from woe_spark.sources import open_source, require_columns
+from woe_spark.model.state import Fitted
+from woe_spark.model.tables import Tables
 
 
 def adjust(

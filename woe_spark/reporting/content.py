@@ -8,11 +8,11 @@ from typing import Any
 
 import pandas as pd
 
-from woe_spark.bins.values import Value
-from woe_spark.bins.variable import Note
 from woe_spark.config.options import BinOptions
-from woe_spark.counting.target import Target
-from woe_spark.errors import sample_of
+from woe_spark.kernel.aggregates.target import Target
+from woe_spark.kernel.bins.frozen import Note
+from woe_spark.kernel.columns.values import Value
+from woe_spark.kernel.errors import sample_of
 from woe_spark.version import __version__
 
 

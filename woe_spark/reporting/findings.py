@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import pandas as pd
 
-from woe_spark.limits import PSI_WATCH
+from woe_spark.kernel.limits import PSI_WATCH
 from woe_spark.reporting.content import Content, Test
 
 _UNSEEN_WATCH = 0.01

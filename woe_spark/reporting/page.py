@@ -8,8 +8,8 @@ from typing import Any
 
 import pandas as pd
 
-from woe_spark.bins.stats import ratio
-from woe_spark.limits import DEFAULT_MAX_PSI, PSI_WATCH
+from woe_spark.kernel.limits import DEFAULT_MAX_PSI, PSI_WATCH
+from woe_spark.methods.stats import ratio
 from woe_spark.reporting import markup
 from woe_spark.reporting.content import Content, Test, overview
 from woe_spark.reporting.findings import findings

@@ -6,8 +6,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from woe_spark.bins import stats
-from woe_spark.bins.variable import Note
+from woe_spark.kernel.bins.frozen import Note
+from woe_spark.methods import stats
 from woe_spark.reporting.content import Content
 
 _METHODS = {

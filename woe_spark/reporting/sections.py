@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from html import escape
 from typing import Any
 
-from woe_spark.bins.values import text_of
+from woe_spark.kernel.columns.values import text_of
 from woe_spark.reporting import charts, markup
 from woe_spark.reporting.content import Content, Test, settings_text
 from woe_spark.reporting.markup import number, percent, records, row, text_cell

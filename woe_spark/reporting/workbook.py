@@ -7,7 +7,7 @@ from typing import Any
 import pandas as pd
 import xlsxwriter
 
-from woe_spark.errors import InputError
+from woe_spark.kernel.errors import InputError
 from woe_spark.reporting.content import Content, overview, settings_text
 from woe_spark.reporting.findings import findings
 

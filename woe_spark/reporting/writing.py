@@ -7,7 +7,7 @@ from functools import partial
 
 import pandas as pd
 
-from woe_spark.errors import InputError
+from woe_spark.kernel.errors import InputError
 from woe_spark.reporting.content import Content
 from woe_spark.reporting.page import render_page
 from woe_spark.storage.location import Location

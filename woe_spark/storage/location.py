@@ -10,8 +10,8 @@ from urllib.parse import urlsplit
 import pyarrow as pa
 from pyarrow import fs
 
-from woe_spark.errors import InputError
-from woe_spark.reading.files import remote_path
+from woe_spark.kernel.errors import InputError
+from woe_spark.kernel.readers.files import remote_path
 
 Content = bytes | Iterable[bytes]
 

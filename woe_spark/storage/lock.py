@@ -17,7 +17,7 @@ from contextlib import contextmanager, suppress
 from functools import cache
 from pathlib import Path
 
-from woe_spark.errors import InputError
+from woe_spark.kernel.errors import InputError
 from woe_spark.storage.location import Location
 
 _RENEW_SECONDS, _LAPSE_SECONDS, _WAIT_SECONDS = 10, 60, 75

@@ -9,7 +9,7 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from typing import Any, Literal
 
-from woe_spark.errors import InputError, listing
+from woe_spark.kernel.errors import InputError, listing
 from woe_spark.storage import swap
 from woe_spark.storage.location import Content, Location
 from woe_spark.storage.lock import locked

@@ -8,7 +8,7 @@ first. It gets its real name last. No copy is deleted until the other is whole.
 from collections.abc import Collection
 from concurrent.futures import ThreadPoolExecutor
 
-from woe_spark.errors import InputError
+from woe_spark.kernel.errors import InputError
 from woe_spark.storage.location import Location
 from woe_spark.storage.record import RECORD_NAMES, is_litter, read_record
 

@@ -9,29 +9,29 @@ from typing import Any
 from pyspark.sql import types
 from pyspark.sql.pandas.types import from_arrow_type
 
-from woe_spark.bins.dialects import SPARK
-from woe_spark.bins.values import Kind
-from woe_spark.bins.variable import Variable
 from woe_spark.config.options import ReadOptions
-from woe_spark.counting.scan import Hints, Results, Scan
 from woe_spark.engines.spark import runner
 from woe_spark.engines.spark.frame import FrameSource, filtered
 from woe_spark.engines.spark.listing import Listing
 from woe_spark.engines.spark.session import cores
-from woe_spark.engines.spark.tasks import CsvWork
 from woe_spark.engines.spark.transform import transform
-from woe_spark.errors import InputError
-from woe_spark.reading.csv_layout import NO_HEADER, looks_like_data
-from woe_spark.reading.csv_text import CsvFormat
-from woe_spark.reading.csv_types import (
+from woe_spark.formats.dialects import SPARK
+from woe_spark.kernel.aggregates.scan import Hints, Results, Scan
+from woe_spark.kernel.bins.frozen import Variable
+from woe_spark.kernel.columns.values import Kind
+from woe_spark.kernel.errors import InputError
+from woe_spark.kernel.readers.csv_layout import NO_HEADER, looks_like_data
+from woe_spark.kernel.readers.csv_text import CsvFormat
+from woe_spark.kernel.readers.csv_types import (
     choose_reading,
     decimal_marks,
     is_respelt,
     kind_of_reading,
     type_of_reading,
 )
-from woe_spark.reading.expected import Expected
-from woe_spark.reading.files import CHUNK_BYTES, needs_hadoop
+from woe_spark.kernel.readers.expected import Expected
+from woe_spark.kernel.readers.files import CHUNK_BYTES, needs_hadoop
+from woe_spark.kernel.tasks import CsvWork
 
 log = logging.getLogger("woe_spark")
 

@@ -12,12 +12,12 @@ from pyspark.errors import PySparkException
 from pyspark.sql import types
 from pyspark.sql.pandas.types import from_arrow_type, to_arrow_type
 
-from woe_spark.bins.dialects import SPARK
 from woe_spark.engines.spark import runner
 from woe_spark.engines.spark.listing import Listing
 from woe_spark.engines.spark.session import task_count
-from woe_spark.engines.spark.tasks import ForeignWork
-from woe_spark.errors import InputError
+from woe_spark.formats.dialects import SPARK
+from woe_spark.kernel.errors import InputError
+from woe_spark.kernel.tasks import ForeignWork
 
 # The last is where Spark 3.5 trips over a float16.
 REFUSED_TYPES = (

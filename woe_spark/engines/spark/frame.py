@@ -9,15 +9,16 @@ from typing import Any
 
 from pyspark.sql import types
 
-from woe_spark.bins.dialects import SPARK
-from woe_spark.bins.values import Kind, family
-from woe_spark.bins.variable import Variable
-from woe_spark.counting.scan import Hints, Results, Scan
-from woe_spark.engines.spark import runner, tasks
+from woe_spark.engines.spark import runner
 from woe_spark.engines.spark.session import checked, input_errors, reads_columns_apart, task_count
 from woe_spark.engines.spark.transform import transform
-from woe_spark.errors import InputError
-from woe_spark.reading.batches import Stacked
+from woe_spark.formats.dialects import SPARK
+from woe_spark.kernel import tasks
+from woe_spark.kernel.aggregates.scan import Hints, Results, Scan
+from woe_spark.kernel.bins.frozen import Variable
+from woe_spark.kernel.columns.values import Kind, family
+from woe_spark.kernel.errors import InputError
+from woe_spark.kernel.readers.batches import Stacked
 
 log = logging.getLogger("woe_spark")
 

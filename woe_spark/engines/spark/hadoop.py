@@ -8,7 +8,7 @@ from typing import Any
 
 from pyspark.errors import PySparkException
 
-from woe_spark.errors import InputError, cause_of
+from woe_spark.kernel.errors import InputError, cause_of
 from woe_spark.storage.location import ArrowLocation, Content, Location, pieces_of
 
 

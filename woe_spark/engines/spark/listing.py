@@ -11,9 +11,9 @@ from urllib.parse import unquote
 from pyspark.sql import types
 
 from woe_spark.engines.spark.session import is_classic
-from woe_spark.errors import InputError
-from woe_spark.reading.expected import Expected
-from woe_spark.reading.files import partition_values, path_of, shown
+from woe_spark.kernel.errors import InputError
+from woe_spark.kernel.readers.expected import Expected
+from woe_spark.kernel.readers.files import partition_values, path_of, shown
 
 _PARQUET = re.compile(r"\.(parquet|parq|pq)$", re.IGNORECASE)
 _CSV = re.compile(r"\.(csv|tsv|txt|psv)(\.(gz|bz2|zst|snappy|deflate|lz4))?$", re.IGNORECASE)

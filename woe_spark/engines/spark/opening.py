@@ -9,7 +9,7 @@ from woe_spark.engines.spark.listing import is_parquet, list_files, refuse_empty
 from woe_spark.engines.spark.parquet import ParquetSource, verifying_reader
 from woe_spark.engines.spark.session import input_errors
 from woe_spark.engines.spark.table_formats import folders_above, read_table_at
-from woe_spark.reading.expected import Expected
+from woe_spark.kernel.readers.expected import Expected
 
 
 def open_table(spark: Any, name: str, where: str | None) -> FrameSource:

@@ -8,9 +8,6 @@ from typing import Any
 
 from pyspark.sql.types import StructField, StructType
 
-from woe_spark.bins.dialects import SPARK
-from woe_spark.bins.values import Kind, family
-from woe_spark.counting.scan import Results, Scan
 from woe_spark.engines.spark import runner
 from woe_spark.engines.spark.foreign import REFUSED_TYPES, read_foreign
 from woe_spark.engines.spark.frame import (
@@ -21,10 +18,13 @@ from woe_spark.engines.spark.frame import (
 )
 from woe_spark.engines.spark.listing import Listing, literal_path
 from woe_spark.engines.spark.session import checked, task_count
-from woe_spark.engines.spark.tasks import ParquetWork
-from woe_spark.errors import InputError
-from woe_spark.limits import MAX_SCHEMAS
-from woe_spark.reading.parquet import LeaveToSpark
+from woe_spark.formats.dialects import SPARK
+from woe_spark.kernel.aggregates.scan import Results, Scan
+from woe_spark.kernel.columns.values import Kind, family
+from woe_spark.kernel.errors import InputError
+from woe_spark.kernel.limits import MAX_SCHEMAS
+from woe_spark.kernel.readers.parquet import LeaveToSpark
+from woe_spark.kernel.tasks import ParquetWork
 
 log = logging.getLogger("woe_spark")
 

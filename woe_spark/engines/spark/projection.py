@@ -7,11 +7,11 @@ compile it; with thousands of methods, it never gets round to them. Either way t
 from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
-from woe_spark.bins.dialects import SPARK, Spark, spark_dialect
-from woe_spark.bins.matching import has_long_codes
-from woe_spark.bins.sql import expression
-from woe_spark.bins.values import Kind, Value, family
-from woe_spark.bins.variable import Variable
+from woe_spark.formats.dialects import SPARK, Spark, spark_dialect
+from woe_spark.formats.sql import expression
+from woe_spark.kernel.bins.frozen import Variable
+from woe_spark.kernel.bins.matching import has_long_codes
+from woe_spark.kernel.columns.values import Kind, Value, family
 
 _FUSED_VARIABLES = 8
 _LEAST_IN_A_LOOP = 8

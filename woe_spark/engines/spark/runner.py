@@ -1,21 +1,20 @@
 """Run work on executors and bring back one result for each key."""
 
 from collections.abc import Callable
-from importlib import import_module
 from typing import Any
 
 from pyspark import cloudpickle
 
-from woe_spark.counting.packing import PACKED_DDL, unpack
-from woe_spark.counting.scan import Results, add_results
-from woe_spark.engines.spark import tasks
+from woe_spark import kernel
 from woe_spark.engines.spark.session import cores, input_errors, quiet_pandas_warning
-from woe_spark.errors import InputError
-from woe_spark.reading.parquet import LeaveToSpark
+from woe_spark.kernel import tasks
+from woe_spark.kernel.aggregates.packing import PACKED_DDL, unpack
+from woe_spark.kernel.aggregates.scan import Results, add_results
+from woe_spark.kernel.errors import InputError
+from woe_spark.kernel.readers.parquet import LeaveToSpark
 
-# They stay registered, because Connect pickles only when the action runs.
-for _module in ("bins", "counting", "errors", "reading", "engines.spark.tasks"):
-    cloudpickle.register_pickle_by_value(import_module(f"woe_spark.{_module}"))
+# It stays registered, because Connect pickles only when the action runs.
+cloudpickle.register_pickle_by_value(kernel)
 
 _KEYS_PER_REDUCER = 16
 _ADDED_ON_THE_DRIVER = 2  # tables for each variable; a shuffle would cost more than it saves

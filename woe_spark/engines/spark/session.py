@@ -11,8 +11,7 @@ from typing import Any
 from pyspark.errors import AnalysisException
 from pyspark.sql import SparkSession
 
-from woe_spark.bins.dialects import RAISED
-from woe_spark.errors import InputError, cause_of
+from woe_spark.kernel.errors import RAISED, InputError, cause_of
 
 _ASSUMED_CORES = 64
 _TASKS_PER_CORE = 4

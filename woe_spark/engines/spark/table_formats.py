@@ -7,8 +7,8 @@ from pyspark.errors import AnalysisException
 
 from woe_spark.engines.spark.hadoop import hadoop_location
 from woe_spark.engines.spark.session import checked, is_classic
-from woe_spark.errors import InputError, cause_of
-from woe_spark.reading.files import path_of
+from woe_spark.kernel.errors import InputError, cause_of
+from woe_spark.kernel.readers.files import path_of
 from woe_spark.storage.location import ArrowLocation
 
 # The folder that marks each format, and how a file in it must end.

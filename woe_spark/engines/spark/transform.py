@@ -7,15 +7,15 @@ from typing import Any, NamedTuple
 
 from pyspark.sql import Observation, functions
 
-from woe_spark.bins.dialects import SPARK
-from woe_spark.bins.matching import require_fit
-from woe_spark.bins.sql import output_names
-from woe_spark.bins.values import Kind, Value, family
-from woe_spark.bins.variable import Variable
 from woe_spark.engines.spark.projection import Case, project
 from woe_spark.engines.spark.session import input_errors
 from woe_spark.engines.spark.writing import write_parquet
-from woe_spark.errors import InputError
+from woe_spark.formats.dialects import SPARK
+from woe_spark.formats.sql import output_names
+from woe_spark.kernel.bins.frozen import Variable
+from woe_spark.kernel.bins.matching import require_fit
+from woe_spark.kernel.columns.values import Kind, Value, family
+from woe_spark.kernel.errors import InputError
 
 
 def transform(

@@ -1,1 +1,0 @@
-"""From one variable's counts to its bins. Pure NumPy, on the driver."""

@@ -1,1 +1,0 @@
-"""Frozen bins: what they are, how values are assigned to them, and their arithmetic."""

@@ -1,1 +1,0 @@
-"""The counting kernel: batches of rows in, small addable counts out. It runs on executors."""

@@ -1,0 +1,1 @@
+"""The only package that is shipped to executors. It needs only NumPy and pyarrow."""

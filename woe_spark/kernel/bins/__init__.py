@@ -1,0 +1,1 @@
+"""Frozen bins, and putting values in them."""

@@ -1,0 +1,1 @@
+"""What the values of a column mean, the same for every source."""

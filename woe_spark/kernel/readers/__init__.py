@@ -1,0 +1,1 @@
+"""Decode Parquet and CSV files with pyarrow."""

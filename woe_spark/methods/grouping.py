@@ -1,0 +1,161 @@
+"""A category variable's buckets: given groups, a given order, or pooled and sorted by bad rate."""
+
+from collections import Counter
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+from itertools import chain, compress
+from typing import Any
+
+import numpy as np
+
+from woe_spark.config.options import VariableOptions
+from woe_spark.kernel.aggregates.categories import CategoryCounts
+from woe_spark.kernel.bins.frozen import Other
+from woe_spark.kernel.columns.numerals import MISSING_WORDS
+from woe_spark.kernel.columns.values import Floats, Kind, Value, as_category, held_as
+from woe_spark.kernel.errors import InputError, listing, sample_of
+from woe_spark.methods.buckets import Line
+from woe_spark.methods.pooling import Pool, borderline, pool_by_evidence, pool_by_share
+from woe_spark.methods.rules import TINY, Sample
+from woe_spark.methods.variable_counts import VariableCounts
+
+Members = list[tuple[Value, ...]]
+
+
+@dataclass(frozen=True, eq=False)
+class CategoryBuckets:
+    """`apart` has a column for each code, then one for missing.
+
+    `absent` are the members of given groups that no row has. `other` still lacks its bin.
+    """
+
+    line: Line
+    apart: Floats
+    pools: list[Pool]
+    absent: list[Value]
+    other: Other | None = None
+
+
+def category_buckets(
+    counts: VariableCounts, options: VariableOptions, codes: tuple[Value, ...], sample: Sample
+) -> CategoryBuckets:
+    kind: Kind = "text" if counts.kind == "empty" else counts.kind
+    groups = [_held(group, kind, "groups") for group in options.groups or []]
+    order = _held(options.order or [], kind, "order")
+    held_codes = _held(codes, kind, "special")
+    for option, named in (("groups", list(chain(*groups))), ("order", order)):
+        if repeated := [value for value, n in Counter([*named, *held_codes]).items() if n > 1]:
+            raise InputError(
+                f"{option} and special together name {listing(repeated)} more than once"
+            )
+    every = counts.as_categories()
+    place = {category: index for index, category in enumerate(every.categories)}
+    padded = np.hstack([np.zeros((len(every.counts), 1)), every.counts])
+    apart = padded[:, [*(place.pop(code, -1) + 1 for code in held_codes), -1]]
+    names, table = list(place), every.counts[:, list(place.values())]
+    if groups:
+        rest = tuple(sorted(set(names).difference(*groups)))
+        line = _line([*map(tuple, groups), *([rest] if rest else [])], names, table)
+        absent = [value for value in chain(*groups) if value not in place]
+        return CategoryBuckets(line, apart, [], absent)
+    if order:
+        members = _in_order(order, dict(zip(names, _bad_rates(table, sample))))
+        return CategoryBuckets(_line(members, names, table), apart, [], [])
+    return _pooled(names, table, apart, options, sample)
+
+
+def missing_word(counts: CategoryCounts) -> Value | None:
+    """Where no row is missing, the commonest category that other readers take for missing."""
+    if counts.counts[:, -1].any():
+        return None
+    rows = dict(zip(counts.categories, counts.counts.sum(0)))
+    words = [text for text in rows if isinstance(text, str) and text.lower() in MISSING_WORDS]
+    # pandas leaves these two as text, so they are the last that a NaN can have been.
+    return max(words, key=lambda word: (word not in ("?", "."), rows[word]), default=None)
+
+
+def words_read_as_missing(counts: CategoryCounts) -> tuple[str, ...]:
+    """Where rows are missing, the words that they may have been before another reader took them."""
+    if not counts.counts[:, -1].any():
+        return ()
+    met = {text.lower() for text in counts.categories}
+    return tuple(word for word in MISSING_WORDS if word not in met)
+
+
+def typed_values(values: Iterable[Any], kind: Kind, option: str, convert: Any) -> list[Value]:
+    typed = [(value, convert(value, kind)) for value in values]
+    if wrong := [value for value, converted in typed if converted is None]:
+        raise InputError(f"{option} names {listing(wrong)}, which the column cannot hold")
+    return [converted for _, converted in typed]
+
+
+def _held(values: Iterable[Any], kind: Kind, option: str) -> list[Value]:
+    return [held_as(value, kind) for value in typed_values(values, kind, option, as_category)]
+
+
+def _in_order(order: list[Value], rates: dict[Value, float]) -> Members:
+    """A bucket for each category with rows. One with none joins the riskier of its neighbours."""
+    if unplaced := sorted(set(rates).difference(order)):
+        raise InputError(f"order leaves out {sample_of(unplaced)}")
+    members: Members = []
+    waiting: tuple[Value, ...] = ()
+    previous_rate = -1.0
+    for category in order:
+        if category not in rates:
+            waiting += (category,)
+            continue
+        if previous_rate >= rates[category]:
+            members[-1], waiting = members[-1] + waiting, ()
+        members.append((*waiting, category))
+        waiting, previous_rate = (), rates[category]
+    if members:
+        members[-1] += waiting
+    return members
+
+
+def _pooled(
+    names: list[Value], table: Floats, apart: Floats, options: VariableOptions, sample: Sample
+) -> CategoryBuckets:
+    if options.rare_share is None:
+        pools = pool_by_evidence(table, sample)
+    else:
+        pools = pool_by_share(table, options.rare_share, sample)
+    pooled = np.zeros(len(names), bool)
+    for pool in pools:
+        pooled |= pool.members
+    members: Members = [(name,) for name in compress(names, ~pooled)]
+    if not pools or options.rare_share is not None or options.unseen is not None:
+        members += [tuple(compress(names, pooled))] if pools else []
+        line = _by_bad_rate(_line(sorted(members), names, table), sample)
+        return CategoryBuckets(line, apart, pools, [])
+    together = table[:, pooled].sum(1)
+    line = Line(np.column_stack([table[:, ~pooled], together]), [*members, ()], other=len(members))
+    shares = sample.mass(table).sum(0) / sample.size
+    other = Other(
+        bin=-1,
+        rows=int(together[: sample.n_classes].sum()),
+        share=float(shares[pooled].sum()),
+        expected_share=float(shares[pooled | borderline(table, sample)].sum()),
+    )
+    return CategoryBuckets(_by_bad_rate(line, sample), apart, pools, [], other)
+
+
+def _line(members: Members, names: list[Value], table: Floats) -> Line:
+    owner = {category: index for index, group in enumerate(members) for category in group}
+    owners = np.array([owner[name] for name in names], np.intp)
+    return Line(np.array([np.bincount(owners, row, len(members)) for row in table], float), members)
+
+
+def _by_bad_rate(line: Line, sample: Sample) -> Line:
+    places = np.argsort(_bad_rates(line.counts, sample), kind="stable").tolist()
+    return replace(
+        line,
+        counts=line.counts[:, places],
+        members=[line.members[place] for place in places],
+        other=None if line.other is None else places.index(line.other),
+    )
+
+
+def _bad_rates(table: Floats, sample: Sample) -> Floats:
+    good, bad = sample.good_and_bad(sample.mass(table))
+    return np.round(bad / (good + bad + TINY), 12)

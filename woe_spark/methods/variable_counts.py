@@ -1,0 +1,175 @@
+"""All that the scans learned about one variable, and how two such add up."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from woe_spark.kernel.aggregates.categories import CategoryCounts, Skipped
+from woe_spark.kernel.aggregates.cells import Cells, join, on_grid
+from woe_spark.kernel.aggregates.grid import finest_digits
+from woe_spark.kernel.aggregates.numbers import EdgeCounts, NumberCounts
+from woe_spark.kernel.columns.values import LEAST_LONG, Floats, Kind, family, held_as, text_of
+from woe_spark.kernel.errors import InputError
+
+MAX_SCANS = 4
+_CROWDED_SHARE = 0.05
+
+Window = tuple[float, float]
+
+
+class NeedsRows(InputError):
+    """The counts cannot answer this exactly; another look at the rows can."""
+
+
+@dataclass(frozen=True, eq=False)
+class VariableCounts:
+    """`first` is what the first scan gave, and adds exactly. It is None for a skipped type.
+
+    `refined` is its cells with the crowded ones divided. `at_edges` are counts at edges that lie
+    inside cells. `decimal` is the mark of numbers that were not written plainly.
+    """
+
+    kind: Kind
+    first: NumberCounts | CategoryCounts | Skipped | None
+    refined: Cells | None = None
+    at_edges: tuple[EdgeCounts, ...] = ()
+    decimal: str | None = None
+
+    @property
+    def numbers(self) -> NumberCounts:
+        assert isinstance(self.first, NumberCounts)
+        return self.first
+
+    @property
+    def cells(self) -> Cells:
+        return self.numbers.cells if self.refined is None else self.refined
+
+    def crowded(self, n_classes: int) -> list[Window]:
+        """The cells that hide over 5% of the variable's rows below their greatest value."""
+        cells = self.cells
+        mass = cells.counts[-n_classes:].sum(0)
+        found = np.flatnonzero(mass - cells.top > _CROWDED_SHARE * (1 + 1e-9) * mass.sum())
+        return list(zip(cells.low[found].tolist(), cells.high[found].tolist()))
+
+    def with_finer(self, parts: Sequence[Cells]) -> "VariableCounts":
+        """Put each of `parts` in the place of the cell that it divides."""
+        replaced = np.isin(self.cells.high, [part.high[-1] for part in parts])
+        return replace(self, refined=join([self.cells[~replaced], *parts]))
+
+    def cells_for(self, edges: Floats) -> Cells | None:
+        """Cells that none of the edges splits, if any were counted."""
+        choices = [self.cells, *(counted.cells for counted in self.at_edges)]
+        return next((cells for cells in choices if not cells.splits(edges).any()), None)
+
+    def with_codes(self, codes: tuple[float, ...]) -> "VariableCounts":
+        """The same rows with other special codes set apart."""
+        numbers = self.numbers
+        if codes == numbers.codes:
+            return self
+        cells, apart = self.cells, dict(zip((*numbers.codes, None), numbers.apart.T))
+        for code in set(numbers.codes) - set(codes):
+            if (counts := apart.pop(code)).any():
+                value = np.array([held_as(code, self.kind)])
+                cells = _with_cell(cells, Cells(value, value, np.zeros(1), counts[:, None]))
+        for code in sorted(set(codes) - set(numbers.codes)):
+            held = held_as(code, self.kind)
+            holds = (cells.low <= held) & (held <= cells.high)
+            if (cells.low[holds] < cells.high[holds]).any():
+                raise NeedsRows(
+                    f"the code {text_of(code)} was not counted apart from its neighbours"
+                )
+            cells, apart[code] = cells[~holds], cells.counts[:, holds].sum(1)
+        table = np.column_stack([apart[code] for code in (*codes, None)])
+        first = NumberCounts(cells, codes, table, numbers.blanks)
+        return VariableCounts(self.kind, first, decimal=self.decimal)
+
+    def as_categories(self) -> CategoryCounts:
+        if isinstance(self.first, CategoryCounts):
+            return self.first
+        numbers = self.with_codes(()).numbers
+        cells = numbers.cells
+        is_long = np.isfinite(cells.low) & (np.abs(cells.low) >= LEAST_LONG)
+        is_exact = np.array_equal(cells.low, cells.high) and not is_long.any()
+        if len(cells) and (self.kind == "text" or not is_exact):
+            raise NeedsRows("it was counted as a number, not as categories")
+        return CategoryCounts(tuple(cells.low.tolist()), np.hstack([cells.counts, numbers.apart]))
+
+    def map_counts(self, change: Callable[[Floats], Floats]) -> "VariableCounts":
+        """Apply `change` to every table of class counts."""
+
+        def on_cells(cells: Cells) -> Cells:
+            return replace(cells, counts=change(cells.counts))
+
+        first = self.first
+        if isinstance(first, NumberCounts):
+            first = replace(first, cells=on_cells(first.cells), apart=change(first.apart))
+        elif isinstance(first, CategoryCounts):
+            first = replace(first, counts=change(first.counts))
+        refined = None if self.refined is None else on_cells(self.refined)
+        at_edges = tuple(replace(part, cells=on_cells(part.cells)) for part in self.at_edges)
+        return replace(self, first=first, refined=refined, at_edges=at_edges)
+
+    def describe(self) -> str:
+        """What must be the same for two counts to add up."""
+        if not isinstance(self.first, NumberCounts):
+            return f"{family(self.kind)} values" + (" as categories" if self.first else "")
+        codes = ", ".join(map(text_of, self.first.codes))
+        return f"numbers with special = [{codes}]"
+
+
+def add_variables(left: VariableCounts, right: VariableCounts, n_classes: int) -> VariableCounts:
+    left = _typed_like(left, right)
+    right = _typed_like(right, left)
+    if left.describe() != right.describe():
+        raise InputError(f"{left.describe()} in one and {right.describe()} in the other")
+    kind = max(left.kind, right.kind, key=lambda kind: (kind == "text", kind == "float32"))
+    if left.first is None:
+        return left
+    at_edges = tuple(
+        one + other
+        for one in left.at_edges
+        for other in right.at_edges
+        if np.array_equal(one.edges, other.edges)
+    )
+    # Where the parts were written differently, neither way can be assumed of new rows.
+    marks = {left.decimal, right.decimal} - {None}
+    first = left.first + right.first  # type: ignore[operator]
+    total = VariableCounts(kind, first, None, at_edges, marks.pop() if len(marks) == 1 else None)
+    if isinstance(total.first, NumberCounts):
+        # The parts' own finer cells stand in for the refining scans.
+        for _ in range(MAX_SCANS - 1):
+            if windows := total.crowded(n_classes):
+                pieces = join([left.cells, right.cells])
+                total = total.with_finer([_inside(pieces, window) for window in windows])
+    return total
+
+
+def _inside(pieces: Cells, window: Window) -> Cells:
+    inside = pieces[(pieces.low >= window[0]) & (pieces.high <= window[1])]
+    return inside.regroup(on_grid(finest_digits(inside.low, inside.high)))
+
+
+def _typed_like(counts: VariableCounts, other: VariableCounts) -> VariableCounts:
+    """A column that held nothing but nulls takes the type of the other part."""
+    first = counts.first
+    if isinstance(first, NumberCounts) and counts.kind != other.kind:
+        holds_nothing = not len(first.cells) and not first.apart[:, :-1].any()
+    else:
+        holds_nothing = isinstance(first, CategoryCounts) and not first.categories
+    if not holds_nothing or other.kind == "empty":
+        return counts
+    missing = counts.as_categories().counts
+    if isinstance(other.first, NumberCounts):
+        apart = np.hstack([np.zeros((len(missing), len(other.first.codes))), missing])
+        nothing = other.first.cells[:0]
+        return VariableCounts(other.kind, NumberCounts(nothing, other.first.codes, apart))
+    return VariableCounts(other.kind, other.first and CategoryCounts((), missing))
+
+
+def _with_cell(cells: Cells, single: Cells) -> Cells:
+    """Add one value's cell, inside the cell that spans it if there is one."""
+    spans = (cells.low <= single.low) & (single.low <= cells.high)
+    if not spans.any():
+        return join([cells, single])
+    return replace(cells, counts=cells.counts + single.counts * spans)

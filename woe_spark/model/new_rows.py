@@ -1,0 +1,92 @@
+"""Open new rows as a model needs them, and count them on its bins."""
+
+import logging
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from typing import Any
+
+from woe_spark.config.options import ReadOptions
+from woe_spark.config.parsing import parse
+from woe_spark.engines.choosing import csv_only, open_source, require_columns, warn_of_unused
+from woe_spark.kernel.aggregates.scan import Scan
+from woe_spark.kernel.bins.frozen import Variable
+from woe_spark.kernel.columns.names import find_columns
+from woe_spark.kernel.columns.values import family
+from woe_spark.kernel.errors import InputError, sample_of
+from woe_spark.kernel.readers.expected import Expected
+from woe_spark.model.segment_counts import Counted
+from woe_spark.model.state import Fitted
+
+log = logging.getLogger("woe_spark")
+
+
+@dataclass(frozen=True)
+class Opened:
+    """`variables` know their columns in `source`. So does `also`, the other columns asked for."""
+
+    source: Any
+    variables: list[Variable]
+    also: list[str]
+
+
+def open_rows(
+    fitted: Fitted,
+    data: Any,
+    also: list[str],
+    spark: Any,
+    reading: Mapping[str, Any],
+    passes_on: bool = False,
+) -> Opened:
+    options, names = parse(ReadOptions, reading), [v.name for v in fitted.variables]
+    expected = Expected(
+        required=(*names, *also),
+        kinds={v.name: family(v.source) for v in fitted.variables},
+        decimals={v.name: v.decimal for v in fitted.variables if v.decimal},
+        passes_on=passes_on,
+    )
+    source = open_source(data, spark, options, expected)
+    warn_of_unused(csv_only(options, source), source.name)
+    columns = find_columns(names, source.names)
+    others = find_columns(also, source.names)
+    require_columns(source.names, [*columns.values(), *others.values()])
+    for column in columns.values():
+        source.kind(column)
+    variables = [
+        v if columns[v.name] == v.name else replace(v, alias=columns[v.name])
+        for v in fitted.variables
+    ]
+    return Opened(source, variables, list(dict.fromkeys(others.values())))
+
+
+def count_rows(fitted: Fitted, rows: Opened, labels: bool) -> Counted:
+    """The first of `rows.also`, if there is one, is the segment column."""
+    source = rows.source
+    others = set(source.names) - {variable.column for variable in rows.variables}
+
+    def find(name: str | None, consequence: str) -> str | None:
+        if name is None:
+            return None
+        if (column := find_columns([name], others)[name]) in others:
+            return column
+        log.warning("%s has no column %r: %s", source.name, name, consequence)
+        return None
+
+    label = find(fitted.target.column if labels else None, "evaluating without labels")
+    target = replace(fitted.target, column=label, met=tuple(fitted.labels)) if label else None
+    weight = find(fitted.weight, "every row has weight 1")
+    frequency = find(fitted.frequency, "every row counts once")
+    by = rows.also[0] if rows.also else None
+    for name in filter(None, [by, weight, frequency, label]):
+        if source.kind(name) == "other":
+            raise InputError(f"column {name!r} is of a nested type")
+    counted = Counted(
+        source, rows.variables, Scan({}, target, weight, frequency, by, evaluating=True)
+    )
+    if target and counted.rows["left_out"]:
+        named = target.left_out(counted.labels)
+        log.warning(
+            "%s rows with no good or bad label%s count only towards PSI and the unseen share",
+            f"{counted.rows['left_out']:,}",
+            f" ({sample_of(named)})" if named else "",
+        )
+    return counted

@@ -1,0 +1,81 @@
+"""All that `model.json` holds."""
+
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any
+
+from woe_spark.formats import model_json as saved
+from woe_spark.formats.versions import reading
+from woe_spark.kernel.aggregates.target import Target
+from woe_spark.kernel.bins.frozen import Variable
+
+
+@dataclass(frozen=True)
+class Fitted:
+    """`labels` are the rows of each label. `skipped` and `dropped` give a reason for each name.
+
+    A model that was loaded keeps its text and hash until it is changed, in whichever version it
+    was saved. An approval of that hash then outlives an upgrade.
+    """
+
+    variables: tuple[Variable, ...]
+    target: Target
+    weight: str | None
+    woe_sign: str
+    rows: dict[str, int]
+    labels: dict[str, int]
+    options: dict[str, Any]
+    skipped: dict[str, str]
+    dropped: dict[str, str] = field(default_factory=dict)
+    adjustments: tuple[dict[str, Any], ...] = ()
+    _as_loaded: tuple[str, str] | None = field(default=None, init=False, repr=False, compare=False)
+
+    @property
+    def sign(self) -> int:
+        return 1 if self.woe_sign == "good_over_bad" else -1
+
+    @property
+    def frequency(self) -> str | None:
+        return self.options.get("frequency")
+
+    @cached_property
+    def hash(self) -> str:
+        return self._as_loaded[0] if self._as_loaded else saved.digest(self._content)
+
+    def to_json(self) -> str:
+        return self._as_loaded[1] if self._as_loaded else saved.dumps(self._content, self.hash)
+
+    @classmethod
+    def from_json(cls, text: str | bytes, name: str) -> "Fitted":
+        with reading(name):
+            text = text if isinstance(text, str) else text.decode("utf-8-sig")
+            content, saved_hash = saved.loads(text, name)
+            fitted = cls(
+                variables=tuple(map(saved.read_variable, content["variables"])),
+                target=saved.read_target(content["target"]),
+                weight=content["weight"],
+                woe_sign=content["woe_sign"],
+                rows=content["rows"],
+                labels=content["labels"],
+                options=content["options"],
+                skipped=content["skipped"],
+                dropped=content["dropped"],
+                adjustments=tuple(content["adjustments"]),
+            )
+        object.__setattr__(fitted, "_as_loaded", (saved_hash, text))
+        return fitted
+
+    @cached_property
+    def _content(self) -> dict[str, Any]:
+        return {
+            "target": saved.write_target(self.target),
+            "weight": self.weight,
+            "woe_sign": self.woe_sign,
+            "rows": self.rows,
+            "labels": self.labels,
+            "options": saved.strict(self.options),
+            "skipped": self.skipped,
+            "dropped": self.dropped,
+            "adjustments": saved.strict(self.adjustments),
+            "variables": list(map(saved.write_variable, self.variables)),
+        }

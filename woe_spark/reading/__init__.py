@@ -1,1 +1,0 @@
-"""Decode Parquet and CSV files with pyarrow. It runs on executors."""
