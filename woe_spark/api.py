@@ -9,14 +9,14 @@ from woe_spark.config.options import Options, ReadOptions, given
 from woe_spark.config.parsing import parse_options
 from woe_spark.config.resolve import unhonoured_general
 from woe_spark.engines.choosing import PathLike, csv_only, locate, open_source, warn_of_unused
-from woe_spark.fitting.assembling import bin_counts, options_for_counts
+from woe_spark.fitting.assembling import bin_all, options_for_counts
 from woe_spark.fitting.counts import COUNTS_FILE, Counts
 from woe_spark.fitting.scans import count_source, with_hints
 from woe_spark.kernel.errors import InputError, sample_of
 from woe_spark.kernel.readers.expected import Expected
 from woe_spark.model.evidence import STEPS_FILE, Evidence
 from woe_spark.model.model import MODEL_FILE, Model
-from woe_spark.model.state import Fitted
+from woe_spark.model.state import ModelState
 from woe_spark.storage.loading import read_saved
 
 log = logging.getLogger("woe_spark")
@@ -47,7 +47,7 @@ def fit(data: Any, target: str | None = None, *, spark: Any = None, **options: A
 def load(folder: PathLike) -> Model:
     """Open a saved model: its folder, or `model.json` alone."""
     saved = read_saved(locate(folder), MODEL_FILE, [COUNTS_FILE, STEPS_FILE])
-    fitted = Fitted.from_json(saved.content, saved.file)
+    fitted = ModelState.from_json(saved.content, saved.file)
     if saved.record.get("model_hash") != fitted.hash or "sha256" not in saved.record:
         return Model(fitted, Evidence(), saved.file)
     return Model(fitted, Evidence(saved=saved._replace(content=b"")), saved.record["source"])
@@ -82,7 +82,7 @@ def open_checked(data: Any, spark: Any, values: Mapping[str, Any]) -> tuple[Any,
 
 def build_model(counts: Counts, options: Options, asked: Collection[str]) -> Model:
     """`asked` are the options that the caller gave, as opposed to those inherited from counts."""
-    binned, rows = bin_counts(counts, options), counts.row_summary()
+    binned, rows = bin_all(counts, options), counts.row_summary()
     binned.warn(stacklevel=3)
     for key in unhonoured_general(given(options), binned.honoured):
         if key in asked:
@@ -97,7 +97,7 @@ def build_model(counts: Counts, options: Options, asked: Collection[str]) -> Mod
         for key, value in sorted(given(options).items())
         if key != "reader" and value != {}
     }
-    fitted = Fitted(
+    fitted = ModelState(
         variables=tuple(binned.variables),
         target=counts.target,
         weight=counts.weight,

@@ -12,7 +12,7 @@ from woe_spark.config.options import BinOptions, DataOptions, Options, given
 from woe_spark.config.parsing import parse
 from woe_spark.kernel.errors import InputError
 from woe_spark.model.evidence import Evidence
-from woe_spark.model.state import Fitted
+from woe_spark.model.state import ModelState
 
 _OPTIONS = (*DataOptions.model_fields, *BinOptions.model_fields, "variables")
 
@@ -44,7 +44,7 @@ class WoeBinnerModel(Model, _Stage, DefaultParamsReadable, DefaultParamsWritable
     def model(self) -> model.Model:
         """The woe_spark model, for its tables and reports."""
         if self._model is None:
-            fitted = Fitted.from_json(self.getOrDefault("model_json"), "the saved stage")
+            fitted = ModelState.from_json(self.getOrDefault("model_json"), "the saved stage")
             self._model = model.Model(fitted, Evidence(), "a saved pipeline")
         return self._model
 

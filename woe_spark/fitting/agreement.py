@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 
 from woe_spark.kernel.aggregates.cells import Cells, at_edges
-from woe_spark.kernel.aggregates.numbers import EdgeCounts, EdgeTally, WindowCounts, WindowTally
-from woe_spark.kernel.aggregates.scan import Tally
+from woe_spark.kernel.aggregates.numbers import CountAtEdges, CountWindow, EdgeCounts, WindowCounts
+from woe_spark.kernel.aggregates.scan import Aggregate
 from woe_spark.kernel.errors import InputError
 from woe_spark.methods.variable_counts import VariableCounts
 
@@ -15,19 +15,19 @@ CHANGED = "the rows changed between two scans; save or cache the data first"
 
 
 def absorb(
-    variables: dict[str, VariableCounts], results: list[tuple[Tally, Any]], n_classes: int
+    variables: dict[str, VariableCounts], results: list[tuple[Aggregate, Any]], n_classes: int
 ) -> set[str]:
     """Returns the variables whose cells are now finer, and so may need yet another scan."""
     finer: dict[str, list[Cells]] = {}
-    for tally, result in results:
-        counts = variables[tally.column]
-        if isinstance(tally, EdgeTally):
-            _require_same(result.cells.regroup(at_edges(tally.checks)), counts.cells, n_classes)
-            counted = EdgeCounts(tally.edges, result.cells.regroup(at_edges(tally.edges)))
-            variables[tally.column] = replace(counts, at_edges=(*counts.at_edges, counted))
-        elif isinstance(tally, WindowTally):
-            _require_same_window(result, counts.cells, tally.high, n_classes)
-            finer.setdefault(tally.column, []).append(result.cells)
+    for aggregate, result in results:
+        counts = variables[aggregate.column]
+        if isinstance(aggregate, CountAtEdges):
+            _require_same(result.cells.regroup(at_edges(aggregate.checks)), counts.cells, n_classes)
+            counted = EdgeCounts(aggregate.edges, result.cells.regroup(at_edges(aggregate.edges)))
+            variables[aggregate.column] = replace(counts, at_edges=(*counts.at_edges, counted))
+        elif isinstance(aggregate, CountWindow):
+            _require_same_window(result, counts.cells, aggregate.high, n_classes)
+            finer.setdefault(aggregate.column, []).append(result.cells)
     for name, parts in finer.items():
         variables[name] = variables[name].with_finer(parts)
     return set(finer)

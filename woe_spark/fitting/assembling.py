@@ -16,7 +16,7 @@ from woe_spark.kernel.bins.frozen import Variable
 from woe_spark.kernel.columns.values import Kind
 from woe_spark.kernel.errors import InputError, listing, refuse, sample_of
 from woe_spark.methods.pipeline import bin_variable, is_numeric, special_codes
-from woe_spark.methods.rules import Sample
+from woe_spark.methods.rules import Population
 from woe_spark.methods.screening import skip_reason
 from woe_spark.methods.trace import Trace
 from woe_spark.methods.variable_counts import NeedsRows
@@ -74,13 +74,13 @@ def options_for_counts(counts: Counts, values: Mapping[str, Any]) -> Options:
     return options
 
 
-def bin_counts(counts: Counts, options: Options) -> Binned:
-    sample, resolver = _sample(counts), Resolver(options)
+def bin_all(counts: Counts, options: Options) -> Binned:
+    population, resolver = _population(counts), Resolver(options)
     sign = 1 if options.woe_sign == "good_over_bad" else -1
     binned, problems = Binned(), []
     for name in chosen_variables(counts.variables, options):
         counted, settled, own = counts.variables[name], resolver(name), resolver.own(name)
-        if reason := skip_reason(counted, settled.type is not None, sample.n_classes):
+        if reason := skip_reason(counted, settled.type is not None, population.n_classes):
             binned.skipped[name] = reason
             if options.columns or settled.type:
                 problems.append(f"column {name!r} cannot be binned: {reason}")
@@ -90,7 +90,7 @@ def bin_counts(counts: Counts, options: Options) -> Binned:
         try:
             codes = special_codes(counted.kind, settled, "special" in own)
             variable, binned.traces[name] = bin_variable(
-                name, counted, settled, codes, sample, sign
+                name, counted, settled, codes, population, sign
             )
             binned.variables.append(variable)
             numeric = variable.type == "number"
@@ -109,7 +109,7 @@ def bin_counts(counts: Counts, options: Options) -> Binned:
     return binned
 
 
-def _sample(counts: Counts) -> Sample:
+def _population(counts: Counts) -> Population:
     target, labels = counts.target, counts.rows.labels
     if not labels:
         raise InputError(f"no rows have a label in target {target.column!r}")
@@ -119,11 +119,11 @@ def _sample(counts: Counts) -> Sample:
             f"target {target.column!r} never has the label {listing(absent)}, yet rows labelled "
             f"{sample_of(left_out)} would be left out; correct the name, or take it off the list"
         )
-    sample = Sample(counts.rows.totals, target.bad_classes)
-    if sample.good and sample.bad:
-        return sample
-    lacking = "good" if sample.bad else "bad"
-    rows = counts.rows.totals[: target.n_classes][sample.is_bad == (lacking == "bad")]
+    population = Population(counts.rows.totals, target.bad_classes)
+    if population.good and population.bad:
+        return population
+    lacking = "good" if population.bad else "bad"
+    rows = counts.rows.totals[: target.n_classes][population.is_bad == (lacking == "bad")]
     if rows.any():
         raise InputError(f"the {lacking} rows all have weight 0")
     raise InputError(

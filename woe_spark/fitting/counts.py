@@ -139,7 +139,7 @@ class Counts:
         for _, counts in sorted(self.variables.items()):
             if isinstance(first := counts.first, NumberCounts):
                 found.update(first.cells.high.tobytes() + first.cells.counts[:n_classes].tobytes())
-                found.update(first.apart[:n_classes].tobytes())
+                found.update(first.irregular[:n_classes].tobytes())
             elif isinstance(first, CategoryCounts):
                 found.update(repr(first.categories).encode() + first.counts[:n_classes].tobytes())
         return (found.hexdigest()[:32],)

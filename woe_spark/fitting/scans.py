@@ -11,17 +11,17 @@ from woe_spark.config.parsing import parse_options
 from woe_spark.config.resolve import Resolver, implied_type, type_conflicts
 from woe_spark.fitting.agreement import CHANGED, absorb
 from woe_spark.fitting.counts import Counts
-from woe_spark.kernel.aggregates.categories import CategoryTally, Skipped
-from woe_spark.kernel.aggregates.notation import NotationTally
-from woe_spark.kernel.aggregates.numbers import EdgeTally, NumberTally, WindowTally
-from woe_spark.kernel.aggregates.scan import ROWS, Scan, Source, Tally
+from woe_spark.kernel.aggregates.categories import CountCategories, Skipped
+from woe_spark.kernel.aggregates.notation import FindNotation
+from woe_spark.kernel.aggregates.numbers import CountAtEdges, CountNumbers, CountWindow
+from woe_spark.kernel.aggregates.scan import ROWS, Aggregate, Scan, Source
 from woe_spark.kernel.aggregates.target import RowCounts, Target, label_text, label_texts
 from woe_spark.kernel.columns.values import Kind, as_category
 from woe_spark.kernel.errors import InputError, listing, refuse
 from woe_spark.kernel.limits import MAX_CLASSES, MAX_VARIABLES
 from woe_spark.methods.buckets import fixed_edges
 from woe_spark.methods.pipeline import is_numeric, special_codes
-from woe_spark.methods.rules import Sample
+from woe_spark.methods.rules import Population
 from woe_spark.methods.screening import unsupported
 from woe_spark.methods.variable_counts import MAX_SCANS, VariableCounts
 
@@ -67,33 +67,33 @@ def with_hints(source: Source, options: Options) -> Options:
 
 def count_source(source: Source, options: Options) -> Counts:
     resolver, names = Resolver(options), chosen_variables(source.names, options)
-    tallies = _first_tallies(source, names, options, resolver)
+    aggregates = _first_aggregates(source, names, options, resolver)
     target = _target(source, options)
     for role, name in (("weight", options.weight), ("frequency", options.frequency)):
         if name and source.kind(name) in ("boolean", "date", "other"):
             raise InputError(f"{role} {name!r} should hold numbers")
-    decimals = _decimal_marks(source, tallies, options)
-    for name, tally in tallies.items():
-        if isinstance(tally, NumberTally):
-            tallies[name] = replace(tally, decimal=decimals[name])
+    decimals = _decimal_marks(source, aggregates, options)
+    for name, aggregate in aggregates.items():
+        if isinstance(aggregate, CountNumbers):
+            aggregates[name] = replace(aggregate, decimal=decimals[name])
 
-    def run(wanted: Collection[Tally]) -> tuple[RowCounts, list[tuple[Tally, Any]]]:
+    def run(wanted: Collection[Aggregate]) -> tuple[RowCounts, list[tuple[Aggregate, Any]]]:
         scan = Scan(dict(enumerate(wanted)), target, options.weight, options.frequency)
         if not (results := source.scan(scan)):
             raise InputError(f"{source.name} has no rows")
-        return results[ROWS], [(tally, results[key]) for key, tally in enumerate(wanted)]
+        return results[ROWS], [(aggregate, results[key]) for key, aggregate in enumerate(wanted)]
 
     # Given cuts are known from the start, so they never cost a scan of their own.
     at_cuts = [
-        EdgeTally(tally, edges, checks=np.empty(0))
-        for name, tally in tallies.items()
-        if isinstance(tally, NumberTally)
+        CountAtEdges(aggregate, edges, checks=np.empty(0))
+        for name, aggregate in aggregates.items()
+        if isinstance(aggregate, CountNumbers)
         and (edges := fixed_edges(None, resolver(name), None)) is not None
     ]
-    rows, results = run([*tallies.values(), *at_cuts])
+    rows, results = run([*aggregates.values(), *at_cuts])
     target.check(rows.labels)
-    first = {tally.column: counts for tally, counts in results[: len(tallies)]}
-    at_edges = {tally.column: (counts,) for tally, counts in results[len(tallies) :]}
+    first = {aggregate.column: counts for aggregate, counts in results[: len(aggregates)]}
+    at_edges = {aggregate.column: (counts,) for aggregate, counts in results[len(aggregates) :]}
     variables = {
         name: VariableCounts(
             _stored_kind(source.kind(name)),
@@ -104,14 +104,16 @@ def count_source(source: Source, options: Options) -> Counts:
         for name in names
     }
 
-    sample = Sample(rows.totals, target.bad_classes)
-    unsettled = [tally for tally in tallies.values() if isinstance(tally, NumberTally)]
+    population = Population(rows.totals, target.bad_classes)
+    unsettled = [
+        aggregate for aggregate in aggregates.values() if isinstance(aggregate, CountNumbers)
+    ]
     for scans_left in range(MAX_SCANS - 1, 0, -1):
         wanted = [
             follow_up
-            for tally in unsettled
+            for aggregate in unsettled
             for follow_up in _follow_ups(
-                tally, variables[tally.column], resolver, sample, scans_left
+                aggregate, variables[aggregate.column], resolver, population, scans_left
             )
         ]
         if not wanted:
@@ -120,7 +122,7 @@ def count_source(source: Source, options: Options) -> Counts:
         if (again.read, again.labels) != (rows.read, rows.labels):
             raise InputError(CHANGED)
         progressed = absorb(variables, results, target.n_classes)
-        unsettled = [tally for tally in unsettled if tally.column in progressed]
+        unsettled = [aggregate for aggregate in unsettled if aggregate.column in progressed]
     inherited = {key: value for key, value in given(options).items() if key != "reader"}
     columns = tuple(source.names)
     return Counts(target, options.weight, rows, variables, columns, inherited, source.name)
@@ -131,10 +133,10 @@ def _stored_kind(kind: Kind) -> Kind:
     return "number" if kind == "integer" else kind
 
 
-def _first_tallies(
+def _first_aggregates(
     source: Source, names: list[str], options: Options, resolver: Resolver
-) -> dict[str, Tally]:
-    tallies: dict[str, Tally] = {}
+) -> dict[str, Aggregate]:
+    aggregates: dict[str, Aggregate] = {}
     problems = []
     for name in names:
         try:
@@ -155,21 +157,21 @@ def _first_tallies(
         except InputError as error:
             problems.append(f"variables.{name}: {error}")
             continue
-        tallies[name] = NumberTally(name, kind, codes) if numeric else CategoryTally(name)
+        aggregates[name] = CountNumbers(name, kind, codes) if numeric else CountCategories(name)
     refuse(problems)
-    return tallies
+    return aggregates
 
 
 def _decimal_marks(
-    source: Source, tallies: dict[str, Tally], options: Options
+    source: Source, aggregates: dict[str, Aggregate], options: Options
 ) -> dict[str, str | None]:
     """How each variable's numbers are written. Those in text take a scan of their own."""
-    marks = {name: source.hints(name).decimal for name in tallies}
-    texts = [name for name in tallies if source.kind(name) == "text"]
-    parsed = [name for name in texts if isinstance(tallies[name], NumberTally)]
+    marks = {name: source.hints(name).decimal for name in aggregates}
+    texts = [name for name in aggregates if source.kind(name) == "text"]
+    parsed = [name for name in texts if isinstance(aggregates[name], CountNumbers)]
     found: dict[str, str | None] = dict.fromkeys(texts)
     if parsed:
-        scan = Scan(dict(enumerate(map(NotationTally, parsed))), None, evaluating=True)
+        scan = Scan(dict(enumerate(map(FindNotation, parsed))), None, evaluating=True)
         results = source.scan(scan)
         for key, name in enumerate(parsed if results else []):
             found[name] = results[key].decimal(name, options.decimal, marks[name] == ",")
@@ -189,7 +191,7 @@ def _target(source: Source, options: Options) -> Target:
     labels = {*target.bad, *target.good}
     if not target.good:
         # The tables need a row for each class, so the labels take a scan of their one column.
-        scan = Scan({0: CategoryTally(name)}, None, frequency=options.frequency, evaluating=True)
+        scan = Scan({0: CountCategories(name)}, None, frequency=options.frequency, evaluating=True)
         found = source.scan(scan).get(0)
         if isinstance(found, Skipped):
             raise InputError(f"multiclass cannot take {name!r} for labels: {found.reason}")
@@ -202,18 +204,22 @@ def _target(source: Source, options: Options) -> Target:
 
 
 def _follow_ups(
-    tally: NumberTally, counts: VariableCounts, resolver: Resolver, sample: Sample, scans_left: int
-) -> list[Tally]:
-    options = resolver(tally.column)
-    windows: list[Tally] = [
-        WindowTally(tally, *window) for window in counts.crowded(sample.n_classes)
+    aggregate: CountNumbers,
+    counts: VariableCounts,
+    resolver: Resolver,
+    population: Population,
+    scans_left: int,
+) -> list[Aggregate]:
+    options = resolver(aggregate.column)
+    windows: list[Aggregate] = [
+        CountWindow(aggregate, *window) for window in counts.crowded(population.n_classes)
     ]
-    edges = fixed_edges(counts, options, sample)
+    edges = fixed_edges(counts, options, population)
     if edges is not None and options.cap and options.cuts is None:
         # Capped edges come from the cells, so those must be final before the edges are counted.
         if windows and scans_left > 1:
             return windows
         windows = []
     if edges is not None and counts.cells_for(edges) is None:
-        return [*windows, EdgeTally(tally, edges, checks=counts.cells.high)]
+        return [*windows, CountAtEdges(aggregate, edges, checks=counts.cells.high)]
     return windows

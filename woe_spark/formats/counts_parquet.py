@@ -106,7 +106,7 @@ def _write_tables(counts: VariableCounts, n_classes: int) -> Iterator[Row]:
         yield {"table": "categories", "values": _spelt(first.categories), **classes(first.counts)}
     elif isinstance(first, NumberCounts):
         named = {"values": _spelt(first.codes), "blanks": first.blanks}
-        yield {"table": "codes", **named, **classes(first.apart)}
+        yield {"table": "codes", **named, **classes(first.irregular)}
         yield cells("cells", first.cells)
         if counts.refined is not None:
             yield cells("refined", counts.refined)

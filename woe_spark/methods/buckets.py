@@ -14,7 +14,7 @@ from woe_spark.kernel.aggregates.grid import round_cuts
 from woe_spark.kernel.columns.values import Floats, Ints, Value, plain
 from woe_spark.kernel.errors import listing
 from woe_spark.methods import edges as placing
-from woe_spark.methods.rules import Sample
+from woe_spark.methods.rules import Population
 from woe_spark.methods.variable_counts import NeedsRows, VariableCounts
 
 
@@ -23,7 +23,7 @@ def _nothing() -> Floats:
 
 
 @dataclass(frozen=True, eq=False)
-class Line:
+class Buckets:
     """First the buckets that have `members` (categories or merging codes), then the intervals.
 
     `low` and `high` are the values seen in each interval. Cuts are the given `edges`, or else
@@ -41,7 +41,7 @@ class Line:
     def __len__(self) -> int:
         return self.counts.shape[1]
 
-    def with_codes(self, codes: list[Value], counts: Floats) -> "Line":
+    def with_codes(self, codes: list[Value], counts: Floats) -> "Buckets":
         members = [(code,) for code in codes] + self.members
         other = None if self.other is None else self.other + len(codes)
         return replace(self, counts=np.hstack([counts, self.counts]), members=members, other=other)
@@ -76,29 +76,31 @@ class Line:
 
 
 def fixed_edges(
-    counts: VariableCounts | None, options: VariableOptions, sample: Sample | None
+    counts: VariableCounts | None, options: VariableOptions, population: Population | None
 ) -> Floats | None:
     """The edges that the options fix whatever the cells are, each the top of its interval."""
     if options.cuts is not None:
         left = options.closed == "left"
         return np.array([math.nextafter(cut, -math.inf) if left else cut for cut in options.cuts])
     method = method_of(options)
-    if not (counts and sample) or (
+    if not (counts and population) or (
         method != "width" and (method, options.buckets) != ("chimerge", "width")
     ):
         return None
     count = options.max_bins if method == "width" else options.n_buckets
     return placing.width_edges(
-        counts.cells, sample.mass(counts.cells.counts).sum(0), count, options.cap
+        counts.cells, population.mass(counts.cells.counts).sum(0), count, options.cap
     )
 
 
-def number_line(counts: VariableCounts, options: VariableOptions, sample: Sample) -> Line:
-    edges = fixed_edges(counts, options, sample)
+def number_buckets(
+    counts: VariableCounts, options: VariableOptions, population: Population
+) -> Buckets:
+    edges = fixed_edges(counts, options, population)
     if edges is not None:
-        return _line_at_edges(counts, edges, options.cuts)
+        return _buckets_at_edges(counts, edges, options.cuts)
     cells, method = counts.cells, options.method
-    sizes = sample.mass(cells.counts).sum(0)
+    sizes = population.mass(cells.counts).sum(0)
     if method == "quantile":
         starts = placing.quantile_starts(cells, sizes, options.max_bins)
     elif method != "chimerge" or options.buckets == "distinct":
@@ -110,7 +112,7 @@ def number_line(counts: VariableCounts, options: VariableOptions, sample: Sample
     return replace(_gather(cells, starts), midway=method == "tree")
 
 
-def _line_at_edges(counts: VariableCounts, edges: Floats, cuts: list[float] | None) -> Line:
+def _buckets_at_edges(counts: VariableCounts, edges: Floats, cuts: list[float] | None) -> Buckets:
     cells = counts.cells_for(edges)
     if cells is None:
         inside = (edges if cuts is None else np.array(cuts))[counts.cells.splits(edges)].tolist()
@@ -118,18 +120,18 @@ def _line_at_edges(counts: VariableCounts, edges: Floats, cuts: list[float] | No
             f"values on both sides of {listing(map(plain, inside), 3)} were counted together"
         )
     filled, starts = np.unique(np.searchsorted(edges, cells.high), return_index=True)
-    line = _gather(cells, starts)
+    buckets = _gather(cells, starts)
     if cuts is None:
-        return replace(line, edges=edges[filled[:-1]])
+        return replace(buckets, edges=edges[filled[:-1]])
     # Given cuts stay, even around an empty bin.
     table = np.zeros((len(cells.counts), len(cuts) + 1))
     low, high = np.full((2, len(cuts) + 1), np.nan)
-    table[:, filled], low[filled], high[filled] = line.counts, line.low, line.high
-    return Line(table, [], low, high, np.array(cuts, float))
+    table[:, filled], low[filled], high[filled] = buckets.counts, buckets.low, buckets.high
+    return Buckets(table, [], low, high, np.array(cuts, float))
 
 
-def _gather(cells: Cells, starts: Ints) -> Line:
+def _gather(cells: Cells, starts: Ints) -> Buckets:
     if len(starts) == len(cells):
-        return Line(cells.counts, [], cells.low, cells.high)
+        return Buckets(cells.counts, [], cells.low, cells.high)
     high = cells.high[np.append(starts[1:], len(cells)) - 1]
-    return Line(np.add.reduceat(cells.counts, starts, axis=1), [], cells.low[starts], high)
+    return Buckets(np.add.reduceat(cells.counts, starts, axis=1), [], cells.low[starts], high)

@@ -8,19 +8,19 @@ from operator import add
 import numpy as np
 
 from woe_spark.kernel.columns.values import Floats
-from woe_spark.methods.rules import TIE, TINY, Partition, Rules, Sample, Step, breaks_trend
+from woe_spark.methods.rules import TIE, TINY, Partition, Population, Rules, Step, breaks_trend
 from woe_spark.methods.scores import SCORES
 
 
 def chimerge(
     mass: Floats,
-    sample: Sample,
+    population: Population,
     rules: Rules,
     classic: bool,
     threshold: float | None,
     min_bins: int,
 ) -> Partition:
-    chain = Chain(mass, sample, rules)
+    chain = Chain(mass, population, rules)
     if classic:
         chain.merge_to_count(threshold, min_bins)
         chain.merge_pure()
@@ -37,14 +37,14 @@ def chimerge(
 class Chain:
     """A linked list of bins. A bin goes by the index of its first bucket."""
 
-    def __init__(self, mass: Floats, sample: Sample, rules: Rules) -> None:
+    def __init__(self, mass: Floats, population: Population, rules: Rules) -> None:
         self._rules = rules
         self._score = SCORES[rules.criterion]
-        self._is_bad = sample.is_bad.tolist()
-        self._is_good = (~sample.is_bad).tolist()
+        self._is_bad = population.is_bad.tolist()
+        self._is_good = (~population.is_bad).tolist()
         self._mass: list[list[float]] = mass.T.tolist()
         self._sizes = mass.sum(0)
-        self._whole_sizes = not sample.weighted
+        self._whole_sizes = not population.weighted
         self._end = self._count = len(self._mass)
         self._next = list(range(1, self._end + 1))
         self._previous = list(range(-1, self._end))

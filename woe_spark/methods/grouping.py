@@ -14,31 +14,34 @@ from woe_spark.kernel.bins.frozen import Other
 from woe_spark.kernel.columns.numerals import MISSING_WORDS
 from woe_spark.kernel.columns.values import Floats, Kind, Value, as_category, held_as
 from woe_spark.kernel.errors import InputError, listing, sample_of
-from woe_spark.methods.buckets import Line
+from woe_spark.methods.buckets import Buckets
 from woe_spark.methods.pooling import Pool, borderline, pool_by_evidence, pool_by_share
-from woe_spark.methods.rules import TINY, Sample
+from woe_spark.methods.rules import TINY, Population
 from woe_spark.methods.variable_counts import VariableCounts
 
 Members = list[tuple[Value, ...]]
 
 
 @dataclass(frozen=True, eq=False)
-class CategoryBuckets:
-    """`apart` has a column for each code, then one for missing.
+class Grouping:
+    """`irregular` has a column for each code, then one for missing.
 
     `absent` are the members of given groups that no row has. `other` still lacks its bin.
     """
 
-    line: Line
-    apart: Floats
+    buckets: Buckets
+    irregular: Floats
     pools: list[Pool]
     absent: list[Value]
     other: Other | None = None
 
 
-def category_buckets(
-    counts: VariableCounts, options: VariableOptions, codes: tuple[Value, ...], sample: Sample
-) -> CategoryBuckets:
+def group_categories(
+    counts: VariableCounts,
+    options: VariableOptions,
+    codes: tuple[Value, ...],
+    population: Population,
+) -> Grouping:
     kind: Kind = "text" if counts.kind == "empty" else counts.kind
     groups = [_held(group, kind, "groups") for group in options.groups or []]
     order = _held(options.order or [], kind, "order")
@@ -51,17 +54,17 @@ def category_buckets(
     every = counts.as_categories()
     place = {category: index for index, category in enumerate(every.categories)}
     padded = np.hstack([np.zeros((len(every.counts), 1)), every.counts])
-    apart = padded[:, [*(place.pop(code, -1) + 1 for code in held_codes), -1]]
+    irregular = padded[:, [*(place.pop(code, -1) + 1 for code in held_codes), -1]]
     names, table = list(place), every.counts[:, list(place.values())]
     if groups:
         rest = tuple(sorted(set(names).difference(*groups)))
-        line = _line([*map(tuple, groups), *([rest] if rest else [])], names, table)
+        buckets = _buckets_of([*map(tuple, groups), *([rest] if rest else [])], names, table)
         absent = [value for value in chain(*groups) if value not in place]
-        return CategoryBuckets(line, apart, [], absent)
+        return Grouping(buckets, irregular, [], absent)
     if order:
-        members = _in_order(order, dict(zip(names, _bad_rates(table, sample))))
-        return CategoryBuckets(_line(members, names, table), apart, [], [])
-    return _pooled(names, table, apart, options, sample)
+        members = _in_order(order, dict(zip(names, _bad_rates(table, population))))
+        return Grouping(_buckets_of(members, names, table), irregular, [], [])
+    return _pooled(names, table, irregular, options, population)
 
 
 def missing_word(counts: CategoryCounts) -> Value | None:
@@ -114,48 +117,56 @@ def _in_order(order: list[Value], rates: dict[Value, float]) -> Members:
 
 
 def _pooled(
-    names: list[Value], table: Floats, apart: Floats, options: VariableOptions, sample: Sample
-) -> CategoryBuckets:
+    names: list[Value],
+    table: Floats,
+    irregular: Floats,
+    options: VariableOptions,
+    population: Population,
+) -> Grouping:
     if options.rare_share is None:
-        pools = pool_by_evidence(table, sample)
+        pools = pool_by_evidence(table, population)
     else:
-        pools = pool_by_share(table, options.rare_share, sample)
+        pools = pool_by_share(table, options.rare_share, population)
     pooled = np.zeros(len(names), bool)
     for pool in pools:
         pooled |= pool.members
     members: Members = [(name,) for name in compress(names, ~pooled)]
     if not pools or options.rare_share is not None or options.unseen is not None:
         members += [tuple(compress(names, pooled))] if pools else []
-        line = _by_bad_rate(_line(sorted(members), names, table), sample)
-        return CategoryBuckets(line, apart, pools, [])
+        buckets = _by_bad_rate(_buckets_of(sorted(members), names, table), population)
+        return Grouping(buckets, irregular, pools, [])
     together = table[:, pooled].sum(1)
-    line = Line(np.column_stack([table[:, ~pooled], together]), [*members, ()], other=len(members))
-    shares = sample.mass(table).sum(0) / sample.size
+    buckets = Buckets(
+        np.column_stack([table[:, ~pooled], together]), [*members, ()], other=len(members)
+    )
+    shares = population.mass(table).sum(0) / population.size
     other = Other(
         bin=-1,
-        rows=int(together[: sample.n_classes].sum()),
+        rows=int(together[: population.n_classes].sum()),
         share=float(shares[pooled].sum()),
-        expected_share=float(shares[pooled | borderline(table, sample)].sum()),
+        expected_share=float(shares[pooled | borderline(table, population)].sum()),
     )
-    return CategoryBuckets(_by_bad_rate(line, sample), apart, pools, [], other)
+    return Grouping(_by_bad_rate(buckets, population), irregular, pools, [], other)
 
 
-def _line(members: Members, names: list[Value], table: Floats) -> Line:
+def _buckets_of(members: Members, names: list[Value], table: Floats) -> Buckets:
     owner = {category: index for index, group in enumerate(members) for category in group}
     owners = np.array([owner[name] for name in names], np.intp)
-    return Line(np.array([np.bincount(owners, row, len(members)) for row in table], float), members)
-
-
-def _by_bad_rate(line: Line, sample: Sample) -> Line:
-    places = np.argsort(_bad_rates(line.counts, sample), kind="stable").tolist()
-    return replace(
-        line,
-        counts=line.counts[:, places],
-        members=[line.members[place] for place in places],
-        other=None if line.other is None else places.index(line.other),
+    return Buckets(
+        np.array([np.bincount(owners, row, len(members)) for row in table], float), members
     )
 
 
-def _bad_rates(table: Floats, sample: Sample) -> Floats:
-    good, bad = sample.good_and_bad(sample.mass(table))
+def _by_bad_rate(buckets: Buckets, population: Population) -> Buckets:
+    places = np.argsort(_bad_rates(buckets.counts, population), kind="stable").tolist()
+    return replace(
+        buckets,
+        counts=buckets.counts[:, places],
+        members=[buckets.members[place] for place in places],
+        other=None if buckets.other is None else places.index(buckets.other),
+    )
+
+
+def _bad_rates(table: Floats, population: Population) -> Floats:
+    good, bad = population.good_and_bad(population.mass(table))
     return np.round(bad / (good + bad + TINY), 12)

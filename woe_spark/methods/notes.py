@@ -10,9 +10,9 @@ from woe_spark.kernel.aggregates.categories import CategoryCounts
 from woe_spark.kernel.bins.frozen import Bin, Note
 from woe_spark.kernel.columns.values import Floats, plain
 from woe_spark.kernel.errors import listing, sample_of
-from woe_spark.methods.grouping import CategoryBuckets
+from woe_spark.methods.grouping import Grouping
 from woe_spark.methods.pooling import LEAST_ROWS, Pool
-from woe_spark.methods.rules import Partition, Rules, Sample
+from woe_spark.methods.rules import Partition, Population, Rules
 from woe_spark.methods.search import SEARCHING
 
 _POOLING_REASONS = {
@@ -23,11 +23,11 @@ _POOLING_REASONS = {
 
 
 def on_one_bin(
-    rules: Rules, found: Partition, mass: Floats, only: Floats, sample: Sample
+    rules: Rules, found: Partition, mass: Floats, only: Floats, population: Population
 ) -> list[Note]:
     """Why a search over buckets of this `mass` ended with `only` one bin."""
     notes = []
-    goods, bads = map(np.cumsum, sample.good_and_bad(mass))
+    goods, bads = map(np.cumsum, population.good_and_bad(mass))
     sizes = goods + bads
     splits = (np.minimum(sizes, sizes[-1] - sizes) >= rules.min_size)[:-1]
     is_pure = ((goods * bads == 0) | (goods == goods[-1]) | (bads == bads[-1]))[:-1]
@@ -38,7 +38,7 @@ def on_one_bin(
         notes.append(Note("collapsed", "min_share collapsed it to a single bin"))
     if rules.allow_pure:
         return notes
-    if not all(sample.good_and_bad(only)):
+    if not all(population.good_and_bad(only)):
         text = "purity cannot hold: the one regular bin lacks good or bad rows"
         notes.append(Note("rule_failed", text))
     elif splits.any() and is_pure[splits].all():
@@ -75,16 +75,16 @@ def on_number(method: str, options: VariableOptions, blanks: Sequence[str]) -> l
 
 
 def on_categories(
-    buckets: CategoryBuckets, every: CategoryCounts, options: VariableOptions, sample: Sample
+    grouping: Grouping, every: CategoryCounts, options: VariableOptions, population: Population
 ) -> list[Note]:
     notes = []
-    if buckets.pools:
-        parts = " and ".join(_pooled(pool, sample) for pool in buckets.pools)
-        notes.append(Note("pooled", f"pooled{' as other' if buckets.other else ''}: {parts}"))
-    if options.groups and len(buckets.line) > len(options.groups):
-        notes.append(Note("ungrouped", f"categories in no group share bin {len(buckets.line)}"))
-    if buckets.absent:
-        names = listing(map(plain, buckets.absent))
+    if grouping.pools:
+        parts = " and ".join(_pooled(pool, population) for pool in grouping.pools)
+        notes.append(Note("pooled", f"pooled{' as other' if grouping.other else ''}: {parts}"))
+    if options.groups and len(grouping.buckets) > len(options.groups):
+        notes.append(Note("ungrouped", f"categories in no group share bin {len(grouping.buckets)}"))
+    if grouping.absent:
+        names = listing(map(plain, grouping.absent))
         notes.append(Note("absent_category", f"groups names {names}, which training never had"))
     if not options.type and _are_zero_led_numbers(every.categories):
         text = 'categories, for their leading zeros; type = "number" would make it a number'
@@ -92,8 +92,8 @@ def on_categories(
     return notes
 
 
-def _pooled(pool: Pool, sample: Sample) -> str:
-    count, share = pool.members.sum(), pool.counts[: sample.n_classes].sum() / sample.size
+def _pooled(pool: Pool, population: Population) -> str:
+    count, share = pool.members.sum(), pool.counts[: population.n_classes].sum() / population.size
     noun = "category" if count == 1 else "categories"
     return f"{count:,} {noun} ({share:.1%} of rows) for {_POOLING_REASONS[pool.rule]}"
 

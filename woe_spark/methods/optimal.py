@@ -7,7 +7,7 @@ finer candidates around the cuts chosen, until these stop moving.
 import numpy as np
 
 from woe_spark.kernel.columns.values import Floats, Ints
-from woe_spark.methods.rules import TIE, TINY, Partition, Rules, Sample, Step, running_totals
+from woe_spark.methods.rules import TIE, TINY, Partition, Population, Rules, Step, running_totals
 
 EXHAUSTIVE_VALUES = 400
 _FREE_BLOCKS, _TRENDING_BLOCKS = 100, 64  # a trend costs more to solve, and needs fewer
@@ -16,8 +16,8 @@ _MAX_ROUNDS = 8
 _MOST_POINTS = 600  # time grows with their square, times the bins
 
 
-def optimal(mass: Floats, sample: Sample, rules: Rules) -> Partition:
-    search = _Search(mass, sample, rules)
+def optimal(mass: Floats, population: Population, rules: Rules) -> Partition:
+    search = _Search(mass, population, rules)
     size = mass.shape[1]
     if size <= EXHAUSTIVE_VALUES:
         bounds = search.solve(np.arange(size + 1))
@@ -45,15 +45,15 @@ def optimal(mass: Floats, sample: Sample, rules: Rules) -> Partition:
 
 
 class _Search:
-    def __init__(self, mass: Floats, sample: Sample, rules: Rules) -> None:
-        self._sample, self._rules = sample, rules
-        self._goods, self._bads = map(running_totals, sample.good_and_bad(mass))
+    def __init__(self, mass: Floats, population: Population, rules: Rules) -> None:
+        self._population, self._rules = population, rules
+        self._goods, self._bads = map(running_totals, population.good_and_bad(mass))
         self._sizes = self._goods + self._bads
         self._end = mass.shape[1]
 
     def iv(self, starts: Ints, stops: Ints) -> Floats:
         good, bad = (totals[stops] - totals[starts] for totals in (self._goods, self._bads))
-        return self._sample.woe_and_iv(good, bad)[1]
+        return self._population.woe_and_iv(good, bad)[1]
 
     def coarse_candidates(self, blocks: int) -> Ints:
         """In each block of equal weight, the gaps where the bad rate turns most sharply."""
@@ -107,7 +107,7 @@ class _Search:
         if not self._rules.allow_pure:
             allowed &= (good > 0) & (bad > 0)
         values = np.full(allowed.shape, -np.inf)
-        values[allowed] = self._sample.woe_and_iv(good[allowed], bad[allowed])[1]
+        values[allowed] = self._population.woe_and_iv(good[allowed], bad[allowed])[1]
         return values
 
 

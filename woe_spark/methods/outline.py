@@ -8,8 +8,8 @@ import numpy as np
 
 from woe_spark.kernel.bins.frozen import Bin
 from woe_spark.kernel.columns.values import Floats, Value
-from woe_spark.methods.buckets import Line
-from woe_spark.methods.rules import Sample
+from woe_spark.methods.buckets import Buckets
+from woe_spark.methods.rules import Population
 
 
 class Outline(NamedTuple):
@@ -25,27 +25,35 @@ class Outline(NamedTuple):
     holds_other: bool = False
 
 
-def outlines_of(line: Line, starts: list[int], numeric: bool, keep_order: bool) -> list[Outline]:
+def outlines_of(
+    buckets: Buckets, starts: list[int], numeric: bool, keep_order: bool
+) -> list[Outline]:
     """The regular bins that begin at the buckets `starts`."""
-    bounds = [*starts, len(line)]
-    cuts = line.cuts(np.array(bounds)) if numeric else []
-    totals = (np.add.reduceat(line.counts, starts, axis=1) if starts else line.counts).T
-    first, outlines = len(line.members), []
+    bounds = [*starts, len(buckets)]
+    cuts = buckets.cuts(np.array(bounds)) if numeric else []
+    totals = (np.add.reduceat(buckets.counts, starts, axis=1) if starts else buckets.counts).T
+    first, outlines = len(buckets.members), []
     for index, (start, stop) in enumerate(pairwise(bounds)):
-        values, counts = line.values(start, stop), totals[index]
+        values, counts = buckets.values(start, stop), totals[index]
         if not numeric:
             values = values if keep_order else tuple(sorted(values))
-            outline = Outline("category", counts, values, holds_other=line.has_other(start, stop))
+            outline = Outline(
+                "category", counts, values, holds_other=buckets.has_other(start, stop)
+            )
         elif stop <= first:
             outline = Outline("special", counts, values, min=values[0], max=values[-1])
         else:
-            seen = [line.low.item(max(start - first, 0)), line.high.item(stop - first - 1), *values]
+            seen = [
+                buckets.low.item(max(start - first, 0)),
+                buckets.high.item(stop - first - 1),
+                *values,
+            ]
             least, greatest = (None, None) if math.isnan(seen[0]) else (min(seen), max(seen))
             lower, upper = cuts[index : index + 2]
             outline = Outline("interval", counts, values, lower, upper, least, greatest)
         outlines.append(outline)
-    if numeric and not len(line.low):
-        nothing = np.zeros(len(line.counts))
+    if numeric and not len(buckets.low):
+        nothing = np.zeros(len(buckets.counts))
         outlines.append(Outline("interval", nothing, lower=-math.inf, upper=math.inf))
     return outlines
 
@@ -55,15 +63,15 @@ def with_missing(outline: Outline, missing: Floats) -> Outline:
 
 
 def measured_bins(
-    outlines: list[Outline], sample: Sample, sign: int
+    outlines: list[Outline], population: Population, sign: int
 ) -> tuple[tuple[Bin, ...], float]:
     """The bins, and their IV."""
     table = np.array([outline.counts for outline in outlines]).T
-    good, bad = sample.good_and_bad(sample.mass(table))
-    woe, iv = sample.woe_and_iv(good, bad)
-    if not sample.weighted:
+    good, bad = population.good_and_bad(population.mass(table))
+    woe, iv = population.woe_and_iv(good, bad)
+    if not population.weighted:
         good, bad = good.astype(np.int64), bad.astype(np.int64)
-    rows = table[: sample.n_classes].astype(np.int64).T.tolist()
+    rows = table[: population.n_classes].astype(np.int64).T.tolist()
     measures = zip(outlines, rows, good.tolist(), bad.tolist(), (sign * woe + 0.0).tolist())
     bins = tuple(
         Bin(

@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from woe_spark.kernel.columns.values import Floats
-from woe_spark.methods.rules import TIE, TINY, Sample
+from woe_spark.methods.rules import TIE, TINY, Population
 from woe_spark.methods.stats import chi_square_tail
 
 LEAST_ROWS, LEAST_SHARE = 10, 0.01
@@ -31,41 +31,41 @@ class Pool(NamedTuple):
     counts: Floats
 
 
-def pool_by_share(counts: Floats, rare_share: float, sample: Sample) -> list[Pool]:
-    rare = sample.mass(counts).sum(0) * (1 + TIE) < rare_share * sample.size
+def pool_by_share(counts: Floats, rare_share: float, population: Population) -> list[Pool]:
+    rare = population.mass(counts).sum(0) * (1 + TIE) < rare_share * population.size
     return _pools(counts, rare_share=rare)
 
 
-def pool_by_evidence(counts: Floats, sample: Sample) -> list[Pool]:
-    good, bad = sample.good_and_bad(counts[: sample.n_classes])
+def pool_by_evidence(counts: Floats, population: Population) -> list[Pool]:
+    good, bad = population.good_and_bad(counts[: population.n_classes])
     rows = good + bad
-    tiny = _is_tiny(rows, sample)
-    small = ~tiny & (rows < _LARGE_SHARE * sample.size)
+    tiny = _is_tiny(rows, population)
+    small = ~tiny & (rows < _LARGE_SHARE * population.size)
     noisy = np.zeros(len(rows), bool)
     if small.sum() > _FEW_CATEGORIES:
         doubtful = np.flatnonzero(small)[~_stands_out(good[small], bad[small])]
-        if len(doubtful) > max(_FEW_CATEGORIES, _harmless_count(sample)):
+        if len(doubtful) > max(_FEW_CATEGORIES, _harmless_count(population)):
             strength = _strength(good[doubtful], bad[doubtful])
             noisy[doubtful] = rows[doubtful] * strength < _LEAST_SIGNAL_TO_NOISE
     return _pools(counts, few_rows=tiny, noise=noisy)
 
 
-def borderline(counts: Floats, sample: Sample) -> Mask:
+def borderline(counts: Floats, population: Population) -> Mask:
     """The categories that one row less would pool.
 
     Left out of training, any of their rows would have been `other`. So they tell how much more of
     it new rows will have, as the values met once tell how many new values will come.
     """
-    return _is_tiny(counts[: sample.n_classes].sum(0) - 1, sample)
+    return _is_tiny(counts[: population.n_classes].sum(0) - 1, population)
 
 
-def _is_tiny(rows: Floats, sample: Sample) -> Mask:
-    return (rows < LEAST_ROWS) & (rows < LEAST_SHARE * sample.size)
+def _is_tiny(rows: Floats, population: Population) -> Mask:
+    return (rows < LEAST_ROWS) & (rows < LEAST_SHARE * population.size)
 
 
-def _harmless_count(sample: Sample) -> float:
+def _harmless_count(population: Population) -> float:
     """By chance alone, each category adds about 1 / goods + 1 / bads to the IV."""
-    goods, bads = sample.good_and_bad(sample.rows)
+    goods, bads = population.good_and_bad(population.rows)
     return float(_HARMLESS_IV * goods * bads / (goods + bads))
 
 

@@ -14,7 +14,7 @@ TIE = 1e-12  # scores, sizes and rates this close, relatively, are equal
 TINY = 1e-300  # added to a divisor, so that 0 / 0 is 0
 
 
-class Sample:
+class Population:
     """The class totals of all labelled rows. Weights are scaled to mean 1 here."""
 
     def __init__(self, totals: Floats, bad_classes: list[bool]) -> None:

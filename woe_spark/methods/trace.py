@@ -8,9 +8,9 @@ from typing import Any
 import numpy as np
 
 from woe_spark.kernel.bins.labels import bin_label
-from woe_spark.methods.buckets import Line
+from woe_spark.methods.buckets import Buckets
 from woe_spark.methods.pooling import Pool
-from woe_spark.methods.rules import Sample, Step, running_totals
+from woe_spark.methods.rules import Population, Step, running_totals
 from woe_spark.methods.stats import ratio
 
 STEP_COLUMNS = {
@@ -33,9 +33,9 @@ STEP_COLUMNS = {
 class Trace:
     """Kept as found, and only put into words when asked for."""
 
-    line: Line
+    buckets: Buckets
     steps: list[Step]
-    sample: Sample
+    population: Population
     pools: Sequence[Pool] = ()
 
     def columns(self) -> dict[str, Any]:
@@ -47,15 +47,15 @@ class Trace:
         return columns | {"step": np.arange(1, len(columns["step"]) + 1)}
 
     def _pool_step(self, pool: Pool) -> dict[str, Any]:
-        sample = self.sample
-        good, bad = sample.good_and_bad(sample.mass(pool.counts))
+        population = self.population
+        good, bad = population.good_and_bad(population.mass(pool.counts))
         return {
             "action": "pool",
             "rule": pool.rule,
             "left": f"{pool.members.sum():,} of {len(pool.members):,} categories",
             "right": "",
-            "both": "pooled" if self.line.other is None else "other",
-            "left_count": int(pool.counts[: sample.n_classes].sum()),
+            "both": "pooled" if self.buckets.other is None else "other",
+            "left_count": int(pool.counts[: population.n_classes].sum()),
             "right_count": 0,
             "left_bad_rate": float(ratio(bad, good + bad)),
         }
@@ -63,17 +63,21 @@ class Trace:
     def _search_steps(self) -> dict[str, Any]:
         if not self.steps:
             return {name: [] for name in STEP_COLUMNS}
-        line, sample = self.line, self.sample
+        buckets, population = self.buckets, self.population
         actions, rules, starts, middles, stops, scores = map(list, zip(*self.steps))
         bounds = np.unique([starts, middles, stops])
-        cuts = dict(zip(bounds.tolist(), line.cuts(bounds)))
-        named_kind = "special" if len(line.low) else "category"
+        cuts = dict(zip(bounds.tolist(), buckets.cuts(bounds)))
+        named_kind = "special" if len(buckets.low) else "category"
 
         def label(start: int, stop: int) -> str:
-            if stop <= len(line.members):
-                other = line.other is not None, line.has_other(start, stop)
-                return bin_label(named_kind, None, None, line.values(start, stop), "right", *other)
-            return bin_label("interval", cuts[start], cuts[stop], line.values(start, stop), "right")
+            if stop <= len(buckets.members):
+                other = buckets.other is not None, buckets.has_other(start, stop)
+                return bin_label(
+                    named_kind, None, None, buckets.values(start, stop), "right", *other
+                )
+            return bin_label(
+                "interval", cuts[start], cuts[stop], buckets.values(start, stop), "right"
+            )
 
         spans = {*zip(starts, middles), *zip(middles, stops), *zip(starts, stops)}
         labels = {span: label(*span) for span in spans}
@@ -87,11 +91,11 @@ class Trace:
             ],
             "both": [labels[span] for span in zip(starts, stops)],
         }
-        totals = running_totals(line.counts)
+        totals = running_totals(buckets.counts)
         for side, first, last in (("left", starts, middles), ("right", middles, stops)):
             counts = totals[:, last] - totals[:, first]
-            good, bad = sample.good_and_bad(sample.mass(counts))
+            good, bad = population.good_and_bad(population.mass(counts))
             table[side] = [labels[span] for span in zip(first, last)]
-            table[f"{side}_count"] = counts[: sample.n_classes].sum(0).astype(np.int64)
+            table[f"{side}_count"] = counts[: population.n_classes].sum(0).astype(np.int64)
             table[f"{side}_bad_rate"] = ratio(bad, good + bad)
         return {name: table[name] for name in STEP_COLUMNS}

@@ -10,8 +10,8 @@ from woe_spark.methods.rules import (
     TIE,
     TINY,
     Partition,
+    Population,
     Rules,
-    Sample,
     Step,
     breaks_trend,
     running_totals,
@@ -19,8 +19,8 @@ from woe_spark.methods.rules import (
 from woe_spark.methods.scores import SCORES
 
 
-def tree(mass: Floats, sample: Sample, rules: Rules) -> Partition:
-    splitter = _Splitter(mass, sample, rules)
+def tree(mass: Floats, population: Population, rules: Rules) -> Partition:
+    splitter = _Splitter(mass, population, rules)
     bounds, steps = [0, mass.shape[1]], []
     best = {0: splitter.best_split(bounds, 0)}
     while len(bounds) <= rules.max_bins and (offers := [step for step in best.values() if step]):
@@ -38,11 +38,11 @@ def tree(mass: Floats, sample: Sample, rules: Rules) -> Partition:
 
 
 class _Splitter:
-    def __init__(self, mass: Floats, sample: Sample, rules: Rules) -> None:
+    def __init__(self, mass: Floats, population: Population, rules: Rules) -> None:
         self._rules = rules
         self._totals = running_totals(mass)
         self._sizes = self._totals.sum(0)
-        self._bads = sample.good_and_bad(self._totals)[1]
+        self._bads = population.good_and_bad(self._totals)[1]
 
     def best_split(self, bounds: list[int], leaf: int) -> Step | None:
         """The allowed split of a leaf that gains most, the leftmost on a tie."""

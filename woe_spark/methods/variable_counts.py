@@ -67,9 +67,9 @@ class VariableCounts:
         numbers = self.numbers
         if codes == numbers.codes:
             return self
-        cells, apart = self.cells, dict(zip((*numbers.codes, None), numbers.apart.T))
+        cells, irregular = self.cells, dict(zip((*numbers.codes, None), numbers.irregular.T))
         for code in set(numbers.codes) - set(codes):
-            if (counts := apart.pop(code)).any():
+            if (counts := irregular.pop(code)).any():
                 value = np.array([held_as(code, self.kind)])
                 cells = _with_cell(cells, Cells(value, value, np.zeros(1), counts[:, None]))
         for code in sorted(set(codes) - set(numbers.codes)):
@@ -79,8 +79,8 @@ class VariableCounts:
                 raise NeedsRows(
                     f"the code {text_of(code)} was not counted apart from its neighbours"
                 )
-            cells, apart[code] = cells[~holds], cells.counts[:, holds].sum(1)
-        table = np.column_stack([apart[code] for code in (*codes, None)])
+            cells, irregular[code] = cells[~holds], cells.counts[:, holds].sum(1)
+        table = np.column_stack([irregular[code] for code in (*codes, None)])
         first = NumberCounts(cells, codes, table, numbers.blanks)
         return VariableCounts(self.kind, first, decimal=self.decimal)
 
@@ -93,7 +93,9 @@ class VariableCounts:
         is_exact = np.array_equal(cells.low, cells.high) and not is_long.any()
         if len(cells) and (self.kind == "text" or not is_exact):
             raise NeedsRows("it was counted as a number, not as categories")
-        return CategoryCounts(tuple(cells.low.tolist()), np.hstack([cells.counts, numbers.apart]))
+        return CategoryCounts(
+            tuple(cells.low.tolist()), np.hstack([cells.counts, numbers.irregular])
+        )
 
     def map_counts(self, change: Callable[[Floats], Floats]) -> "VariableCounts":
         """Apply `change` to every table of class counts."""
@@ -103,7 +105,7 @@ class VariableCounts:
 
         first = self.first
         if isinstance(first, NumberCounts):
-            first = replace(first, cells=on_cells(first.cells), apart=change(first.apart))
+            first = replace(first, cells=on_cells(first.cells), irregular=change(first.irregular))
         elif isinstance(first, CategoryCounts):
             first = replace(first, counts=change(first.counts))
         refined = None if self.refined is None else on_cells(self.refined)
@@ -154,16 +156,16 @@ def _typed_like(counts: VariableCounts, other: VariableCounts) -> VariableCounts
     """A column that held nothing but nulls takes the type of the other part."""
     first = counts.first
     if isinstance(first, NumberCounts) and counts.kind != other.kind:
-        holds_nothing = not len(first.cells) and not first.apart[:, :-1].any()
+        holds_nothing = not len(first.cells) and not first.irregular[:, :-1].any()
     else:
         holds_nothing = isinstance(first, CategoryCounts) and not first.categories
     if not holds_nothing or other.kind == "empty":
         return counts
     missing = counts.as_categories().counts
     if isinstance(other.first, NumberCounts):
-        apart = np.hstack([np.zeros((len(missing), len(other.first.codes))), missing])
+        irregular = np.hstack([np.zeros((len(missing), len(other.first.codes))), missing])
         nothing = other.first.cells[:0]
-        return VariableCounts(other.kind, NumberCounts(nothing, other.first.codes, apart))
+        return VariableCounts(other.kind, NumberCounts(nothing, other.first.codes, irregular))
     return VariableCounts(other.kind, other.first and CategoryCounts((), missing))
 
 

@@ -14,8 +14,8 @@ from woe_spark.kernel.errors import InputError, unknown
 from woe_spark.kernel.limits import DEFAULT_MAX_PSI, DEFAULT_MAX_UNSEEN, PSI_WATCH
 from woe_spark.methods import stats
 from woe_spark.model import monitoring
-from woe_spark.model.segment_counts import Counted, Folded
-from woe_spark.reporting.content import Content, Test
+from woe_spark.model.segment_counts import Folded, SegmentCounts
+from woe_spark.reporting.content import ReportData, TestRows
 from woe_spark.reporting.writing import write_report
 
 # What the monitoring rule and the report go by. They are not part of the users' tables.
@@ -27,7 +27,11 @@ class Evaluation:
     """What `Model.evaluate` returns."""
 
     def __init__(
-        self, counted: Counted, sign: int, train_rows: int, training: Callable[[Test], Content]
+        self,
+        counted: SegmentCounts,
+        sign: int,
+        train_rows: int,
+        training: Callable[[TestRows], ReportData],
     ) -> None:
         self._counted, self._sign = counted, sign
         self._train_rows, self._training = train_rows, training
@@ -67,8 +71,8 @@ class Evaluation:
         """Write training beside these rows, as `.html` or `.xlsx`."""
         write_report(self.content(self.breaches()), locate(path))
 
-    def content(self, breaches: Sequence[monitoring.Breach]) -> Content:
-        test = Test(
+    def content(self, breaches: Sequence[monitoring.Breach]) -> ReportData:
+        test = TestRows(
             source=self._counted.source,
             rows=self.rows,
             weight=self._counted.weight,

@@ -18,9 +18,9 @@ from woe_spark.kernel.errors import InputError, refuse, unknown
 from woe_spark.model import new_rows, revising
 from woe_spark.model.evaluation import Evaluation
 from woe_spark.model.evidence import Evidence, digest
-from woe_spark.model.state import Fitted
+from woe_spark.model.state import ModelState
 from woe_spark.model.tables import Tables
-from woe_spark.reporting.content import Content, Test
+from woe_spark.reporting.content import ReportData, TestRows
 from woe_spark.reporting.writing import report_files, write_report
 from woe_spark.storage.location import Location
 from woe_spark.storage.output import Output
@@ -36,7 +36,7 @@ _SELECT_OPTIONS = ("min_iv", "names", "max_psi", "data", "by", *ReadOptions.mode
 class Model:
     """Frozen bins for each variable. `adjust` and `select` return new models."""
 
-    def __init__(self, fitted: Fitted, evidence: Evidence, source: str) -> None:
+    def __init__(self, fitted: ModelState, evidence: Evidence, source: str) -> None:
         self.fitted, self._evidence, self.source = fitted, evidence, source
         self._by_name = {variable.name: variable for variable in fitted.variables}
 
@@ -259,9 +259,9 @@ class Model:
     def _tables_of(self, variables: Collection[Variable]) -> Tables:
         return Tables.of_training(list(variables), self.fitted.target.classes, self.fitted.sign)
 
-    def _content(self, test: Test | None = None) -> Content:
+    def _content(self, test: TestRows | None = None) -> ReportData:
         fitted, steps = self.fitted, self._evidence.steps(self.variables)
-        return Content(
+        return ReportData(
             source=self.source,
             hash=self.hash,
             target=fitted.target,

@@ -14,8 +14,8 @@ from woe_spark.kernel.columns.names import find_columns
 from woe_spark.kernel.columns.values import family
 from woe_spark.kernel.errors import InputError, sample_of
 from woe_spark.kernel.readers.expected import Expected
-from woe_spark.model.segment_counts import Counted
-from woe_spark.model.state import Fitted
+from woe_spark.model.segment_counts import SegmentCounts
+from woe_spark.model.state import ModelState
 
 log = logging.getLogger("woe_spark")
 
@@ -30,7 +30,7 @@ class Opened:
 
 
 def open_rows(
-    fitted: Fitted,
+    fitted: ModelState,
     data: Any,
     also: list[str],
     spark: Any,
@@ -58,7 +58,7 @@ def open_rows(
     return Opened(source, variables, list(dict.fromkeys(others.values())))
 
 
-def count_rows(fitted: Fitted, rows: Opened, labels: bool) -> Counted:
+def count_rows(fitted: ModelState, rows: Opened, labels: bool) -> SegmentCounts:
     """The first of `rows.also`, if there is one, is the segment column."""
     source = rows.source
     others = set(source.names) - {variable.column for variable in rows.variables}
@@ -79,7 +79,7 @@ def count_rows(fitted: Fitted, rows: Opened, labels: bool) -> Counted:
     for name in filter(None, [by, weight, frequency, label]):
         if source.kind(name) == "other":
             raise InputError(f"column {name!r} is of a nested type")
-    counted = Counted(
+    counted = SegmentCounts(
         source, rows.variables, Scan({}, target, weight, frequency, by, evaluating=True)
     )
     if target and counted.rows["left_out"]:

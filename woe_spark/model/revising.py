@@ -10,25 +10,25 @@ from woe_spark.config.options import ReadOptions, VariableOptions, given
 from woe_spark.config.parsing import parse, parse_options
 from woe_spark.config.resolve import Resolver, revised
 from woe_spark.engines.choosing import open_source, require_columns
-from woe_spark.fitting.assembling import bin_counts
+from woe_spark.fitting.assembling import bin_all
 from woe_spark.fitting.scans import count_source
 from woe_spark.kernel.bins.frozen import Variable
 from woe_spark.kernel.errors import InputError, listing
 from woe_spark.kernel.readers.expected import Expected
 from woe_spark.model.evidence import Evidence
-from woe_spark.model.state import Fitted
+from woe_spark.model.state import ModelState
 from woe_spark.model.tables import Tables
 
 
 def adjust(
-    fitted: Fitted,
+    fitted: ModelState,
     evidence: Evidence,
     before: Variable,
     reason: str,
     data: Any,
     spark: Any,
     keywords: Mapping[str, Any],
-) -> tuple[Fitted, Evidence]:
+) -> tuple[ModelState, Evidence]:
     name = before.name
     reading = {key: value for key, value in keywords.items() if key in ReadOptions.model_fields}
     changes = given(parse(VariableOptions, {k: v for k, v in keywords.items() if k not in reading}))
@@ -60,7 +60,7 @@ def adjust(
     else:
         raise evidence.lacks("counts", "pass the training rows as data=")
 
-    binned = bin_counts(counts, options)
+    binned = bin_all(counts, options)
     binned.warn(stacklevel=3)
     (after,) = binned.variables
     entry: dict[str, Any] = {"variable": name, "reason": reason, "options": changes}
@@ -80,7 +80,7 @@ def _tallied(labels: Mapping[str, int]) -> str:
     return listing(labels.values(), 3)
 
 
-def drop(fitted: Fitted, reasons: Mapping[str, str]) -> Fitted:
+def drop(fitted: ModelState, reasons: Mapping[str, str]) -> ModelState:
     kept = tuple(variable for variable in fitted.variables if variable.name not in reasons)
     if not kept:
         raise InputError(

@@ -7,9 +7,9 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from woe_spark.fitting.counts import summarise_rows
-from woe_spark.kernel.aggregates.date_orders import DateTally
-from woe_spark.kernel.aggregates.scan import ROWS, Results, Scan, Source, Tally
-from woe_spark.kernel.aggregates.slots import SlotTally, SquaredWeightTally
+from woe_spark.kernel.aggregates.date_orders import FindDateOrders
+from woe_spark.kernel.aggregates.scan import ROWS, Aggregate, Results, Scan, Source
+from woe_spark.kernel.aggregates.slots import CountSlots, SumSquaredWeights
 from woe_spark.kernel.bins.frozen import Variable
 from woe_spark.kernel.columns.dates import LIKELIEST, ORDERS
 from woe_spark.kernel.columns.values import Floats, Ints, Value, plain
@@ -38,14 +38,14 @@ class Folded(NamedTuple):
     effective_rows: Floats
 
 
-class Counted:
+class SegmentCounts:
     """One scan of a source. `plan` names the label, weight, frequency and segment columns."""
 
     def __init__(self, source: Source, variables: Sequence[Variable], plan: Scan) -> None:
-        tallies: dict[int, Tally] = dict(enumerate(map(SlotTally, variables)))
+        aggregates: dict[int, Aggregate] = dict(enumerate(map(CountSlots, variables)))
         if plan.weight:
-            tallies[len(variables)] = SquaredWeightTally(plan.weight)
-        results = _scan(source, replace(plan, tallies=tallies))
+            aggregates[len(variables)] = SumSquaredWeights(plan.weight)
+        results = _scan(source, replace(plan, aggregates=aggregates))
         target = self._target = plan.target
         if target:
             target.check(results[ROWS].labels)
@@ -150,12 +150,12 @@ class Counted:
 
 def _scan(source: Source, scan: Scan) -> Results:
     """Text in `by` may be dates. One scan tries the likeliest reading, and learns if it was right."""
-    key = len(scan.tallies)
+    key = len(scan.aggregates)
     if not scan.by or not (source.kind(scan.by) == "text" or source.hints(scan.by).is_written_date):
         results = source.scan(scan)
     else:
-        tallies = scan.tallies | {key: DateTally(scan.by)}
-        results = source.scan(replace(scan, tallies=tallies, date_order=LIKELIEST))
+        aggregates = scan.aggregates | {key: FindDateOrders(scan.by)}
+        results = source.scan(replace(scan, aggregates=aggregates, date_order=LIKELIEST))
     if not results:
         raise InputError(f"{source.name} has no rows")
     dates = results.get(key)

@@ -11,7 +11,7 @@ from woe_spark.kernel.bins.frozen import Variable
 
 
 @dataclass(frozen=True)
-class Fitted:
+class ModelState:
     """`labels` are the rows of each label. `skipped` and `dropped` give a reason for each name.
 
     A model that was loaded keeps its text and hash until it is changed, in whichever version it
@@ -46,7 +46,7 @@ class Fitted:
         return self._as_loaded[1] if self._as_loaded else saved.dumps(self._content, self.hash)
 
     @classmethod
-    def from_json(cls, text: str | bytes, name: str) -> "Fitted":
+    def from_json(cls, text: str | bytes, name: str) -> "ModelState":
         with reading(name):
             text = text if isinstance(text, str) else text.decode("utf-8-sig")
             content, saved_hash = saved.loads(text, name)

@@ -17,7 +17,7 @@ from woe_spark.version import __version__
 
 
 @dataclass(frozen=True)
-class Test:
+class TestRows:
     """An evaluation: all rows together, and by segment if there are segments.
 
     These frames have a few more columns than users get. `users_tables(names, overall)` gives the
@@ -49,7 +49,7 @@ class Test:
 
 
 @dataclass(frozen=True)
-class Content:
+class ReportData:
     source: str
     hash: str
     target: Target
@@ -64,10 +64,10 @@ class Content:
     table: pd.DataFrame
     summary: pd.DataFrame
     steps: pd.DataFrame | None
-    test: Test | None
+    test: TestRows | None
 
 
-def overview(content: Content) -> list[tuple[str, str]]:
+def overview(content: ReportData) -> list[tuple[str, str]]:
     target = content.target
     bad = [label for label in content.labels if target.is_bad(label)]
     good = [label for label in content.labels if target.class_of(label) >= 0 and label not in bad]
@@ -104,7 +104,7 @@ def _settings(options: Mapping[str, Any]) -> str:
     return settings_text(main | {k: v for k, v in options.items() if k not in shown_elsewhere})
 
 
-def _weights(content: Content) -> str:
+def _weights(content: ReportData) -> str:
     if not content.weight:
         return "none"
     if content.test and not content.test.weight:

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import pandas as pd
 
 from woe_spark.kernel.limits import PSI_WATCH
-from woe_spark.reporting.content import Content, Test
+from woe_spark.reporting.content import ReportData, TestRows
 
 _UNSEEN_WATCH = 0.01
 _MEASURES = {"max_psi": "PSI", "max_unseen": "The unseen share"}
@@ -18,7 +18,7 @@ class Finding(NamedTuple):
     variables: list[str]
 
 
-def findings(content: Content) -> list[Finding]:
+def findings(content: ReportData) -> list[Finding]:
     """The warnings, heaviest first."""
     summary = content.summary
 
@@ -68,7 +68,7 @@ def findings(content: Content) -> list[Finding]:
     return sorted(found, key=lambda finding: ["high", "medium", "low"].index(finding.weight))
 
 
-def _on_test(test: Test, training: pd.DataFrame) -> list[Finding]:
+def _on_test(test: TestRows, training: pd.DataFrame) -> list[Finding]:
     place = " in the test rows or one of their segments" if test.by else " in the test rows"
     worst_first = sorted(test.breaches, key=lambda breach: -breach["value"])
     found, breached = [], dict[str, list[str]]()

@@ -11,7 +11,7 @@ import pandas as pd
 from woe_spark.kernel.limits import DEFAULT_MAX_PSI, PSI_WATCH
 from woe_spark.methods.stats import ratio
 from woe_spark.reporting import markup
-from woe_spark.reporting.content import Content, Test, overview
+from woe_spark.reporting.content import ReportData, TestRows, overview
 from woe_spark.reporting.findings import findings
 from woe_spark.reporting.markup import number, percent, records, row, text_cell
 from woe_spark.reporting.sections import variable_sections
@@ -28,7 +28,7 @@ _DEFINITIONS = (
 )
 
 
-def render_page(content: Content) -> Iterator[bytes]:
+def render_page(content: ReportData) -> Iterator[bytes]:
     """In pieces, so that a page of many variables and segments is never held whole."""
     anchors = {name: f"v{index}" for index, name in enumerate(content.methods)}
     title = f"{'Evaluation' if content.test else 'Binning'} report: {escape(content.target.column)}"
@@ -60,7 +60,7 @@ def render_page(content: Content) -> Iterator[bytes]:
 """.encode()
 
 
-def _tiles(content: Content) -> str:
+def _tiles(content: ReportData) -> str:
     test, name = content.test, next(iter(content.methods))
 
     def bad_rate(table: pd.DataFrame) -> str:
@@ -91,7 +91,7 @@ def _link(name: str, anchors: Mapping[str, str]) -> str:
     return f'<a href="#{anchors[name]}">{escape(name)}</a>' if name in anchors else escape(name)
 
 
-def _warnings(content: Content, anchors: Mapping[str, str]) -> str:
+def _warnings(content: ReportData, anchors: Mapping[str, str]) -> str:
     items = []
     for weight, text, names in findings(content):
         links = ", ".join(_link(name, anchors) for name in names[:_NAMES_IN_A_WARNING])
@@ -113,7 +113,7 @@ def _psi_cell(psi: float, real_psi: float, digits: int) -> str:
     return f'<td class="{level}">{number(psi, digits)}'
 
 
-def _summary_table(content: Content, anchors: Mapping[str, str]) -> str:
+def _summary_table(content: ReportData, anchors: Mapping[str, str]) -> str:
     test = content.test
     tested, best = records(test and test.summary), content.summary["iv"].max() or 1
     on_test = {"iv": "Test IV", "gini": "Test Gini"} if test and test.has_labels else {}
@@ -146,7 +146,7 @@ def _summary_table(content: Content, anchors: Mapping[str, str]) -> str:
     return markup.table(headers, rows, 'id="summary" class="sortable"')
 
 
-def _heat_map(test: Test, anchors: Mapping[str, str]) -> str:
+def _heat_map(test: TestRows, anchors: Mapping[str, str]) -> str:
     assert test.segment_summary is not None
     measured = records(test.segment_summary[["variable", "psi", "real_psi", "rows"]])
     by_variable = sorted(measured.items(), key=lambda item: -max(s.psi for s in item[1]))

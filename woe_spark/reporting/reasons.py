@@ -8,7 +8,7 @@ import numpy as np
 
 from woe_spark.kernel.bins.frozen import Note
 from woe_spark.methods import stats
-from woe_spark.reporting.content import Content
+from woe_spark.reporting.content import ReportData
 
 _METHODS = {
     "chimerge": "Chi-merge joined the most alike neighbours until every rule held.",
@@ -36,7 +36,7 @@ class Boundary(NamedTuple):
     p_value: float
 
 
-def stories(content: Content) -> dict[str, str]:
+def stories(content: ReportData) -> dict[str, str]:
     steps = content.steps
     tallies: dict[str, Counter[str]] = {name: Counter() for name in content.methods}
     splits: dict[str, list[str]] = {name: [] for name in content.methods}
@@ -75,7 +75,7 @@ def _story(method: str, merges: Mapping[str, int], splits: list[str]) -> str:
     return " ".join(sentences)
 
 
-def boundaries(content: Content) -> dict[str, list[Boundary]]:
+def boundaries(content: ReportData) -> dict[str, list[Boundary]]:
     """How clearly the bad rates on the two sides of each cut differ."""
     table = content.table
     names, numbers = table["variable"].to_numpy(), table["bin"].to_numpy()

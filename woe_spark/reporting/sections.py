@@ -7,12 +7,12 @@ from typing import Any
 
 from woe_spark.kernel.columns.values import text_of
 from woe_spark.reporting import charts, markup
-from woe_spark.reporting.content import Content, Test, settings_text
+from woe_spark.reporting.content import ReportData, TestRows, settings_text
 from woe_spark.reporting.markup import number, percent, records, row, text_cell
 from woe_spark.reporting.reasons import Boundary, boundaries, stories
 
 
-def variable_sections(content: Content, anchors: Mapping[str, str]) -> Iterator[str]:
+def variable_sections(content: ReportData, anchors: Mapping[str, str]) -> Iterator[str]:
     test = content.test
     train_bins, test_bins = records(content.table), records(test and test.table)
     test_summary, story, tests = (
@@ -48,7 +48,7 @@ def variable_sections(content: Content, anchors: Mapping[str, str]) -> Iterator[
         )
 
 
-def _segment_bins(test: Test | None, names: list[str]) -> Iterator[Sequence[Any] | None]:
+def _segment_bins(test: TestRows | None, names: list[str]) -> Iterator[Sequence[Any] | None]:
     if not (test and test.by and test.has_labels):
         yield from [None] * len(names)
         return

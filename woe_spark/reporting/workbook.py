@@ -8,14 +8,14 @@ import pandas as pd
 import xlsxwriter
 
 from woe_spark.kernel.errors import InputError
-from woe_spark.reporting.content import Content, overview, settings_text
+from woe_spark.reporting.content import ReportData, overview, settings_text
 from woe_spark.reporting.findings import findings
 
 _MOST_ROWS, _MOST_CHARACTERS = 1_048_575, 32_767
 _MEASURES = ("woe", "train_woe", "iv", "iv_before", "iv_after", "ks", "gini", "psi", "p_value")
 
 
-def render_workbook(content: Content) -> bytes:
+def render_workbook(content: ReportData) -> bytes:
     warnings = [
         (f"Warning ({f.weight})", f"{f.text} {', '.join(f.variables)}") for f in findings(content)
     ]

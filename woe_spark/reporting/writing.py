@@ -8,7 +8,7 @@ from functools import partial
 import pandas as pd
 
 from woe_spark.kernel.errors import InputError
-from woe_spark.reporting.content import Content
+from woe_spark.reporting.content import ReportData
 from woe_spark.reporting.page import render_page
 from woe_spark.storage.location import Location
 from woe_spark.storage.output import replace_file
@@ -16,7 +16,7 @@ from woe_spark.storage.output import replace_file
 _FORMULA_START = re.compile(r"[\t\r]|\s*[=+@-]")
 
 
-def write_report(content: Content, file: Location) -> None:
+def write_report(content: ReportData, file: Location) -> None:
     extension = file.name.rpartition(".")[2].lower()
     if extension in ("html", "htm"):
         replace_file(file, render_page(content))
@@ -28,7 +28,7 @@ def write_report(content: Content, file: Location) -> None:
         raise InputError(f"a report's name should end in .html or .xlsx, not {file.name!r}")
 
 
-def report_files(content: Content) -> dict[str, Iterable[bytes]]:
+def report_files(content: ReportData) -> dict[str, Iterable[bytes]]:
     """The files of a fit job, or of an evaluate job if there are test rows, each in pieces."""
     tables: Iterable[pd.DataFrame] = [content.table]
     summary = content.summary

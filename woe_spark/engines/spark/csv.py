@@ -129,7 +129,7 @@ class CsvSource:
         work = partial(
             self._work.count, scan, {name: self._readings[name] for name in scan.columns}
         )
-        return self._run(work, len(scan.tallies))
+        return self._run(work, len(scan.aggregates))
 
     def transform(self, variables: Sequence[Variable], encode: str, keep: list[str] | None) -> Any:
         kinds = {variable.name: self.kind(variable.column) for variable in variables}

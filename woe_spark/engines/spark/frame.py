@@ -54,14 +54,14 @@ class FrameSource:
         if self.frame.isStreaming:
             raise InputError("a streaming DataFrame cannot be counted; read it as a batch")
         log.info("scanning %s with Spark's reader", self.name)
-        groups = math.ceil(len(scan.tallies) / COLUMNS_PER_TASK)
+        groups = math.ceil(len(scan.aggregates) / COLUMNS_PER_TASK)
         if groups < 2 or not reads_columns_apart(self.frame):
             groups = 1
         # At least two: Spark runs a union of single partitions as one task.
         n_tasks = max(2, math.ceil(task_count(self.frame.sparkSession) / groups))
         parts = (self._start(part, n_tasks) for part in scan.split(groups))
         packed = reduce(lambda left, right: left.union(right), parts)
-        return runner.finish(packed, n_tasks, len(scan.tallies))
+        return runner.finish(packed, n_tasks, len(scan.aggregates))
 
     def _start(self, scan: Scan, n_tasks: int) -> Any:
         # Spark hands arrays to Arrow about twice as fast as the same values in columns.

@@ -64,7 +64,7 @@ class ParquetSource(FrameSource):
             work = self._plan(scan)
             numbers = runner.task_numbers(self.frame.sparkSession, len(work.scans) * work.senders)
             try:
-                return runner.run(numbers, work, work.senders, len(scan.tallies))
+                return runner.run(numbers, work, work.senders, len(scan.aggregates))
             except LeaveToSpark as reason:
                 log.info("leaving the files to Spark's reader: %s", reason)
                 self._direct = False
@@ -79,9 +79,9 @@ class ParquetSource(FrameSource):
         size = self._listing.size()
         needed_bytes = size * len(scan.columns) / len(self.names) + len(files) * (1 << 17)
         wanted = min(task_count(spark), math.ceil(needed_bytes / _LEAST_TASK_BYTES))
-        groups = max(1, math.ceil(len(scan.tallies) / COLUMNS_PER_TASK))
+        groups = max(1, math.ceil(len(scan.aggregates) / COLUMNS_PER_TASK))
         if size / len(files) > _SMALL_FILE_BYTES:
-            groups = max(groups, min(wanted, len(scan.tallies) // 8))
+            groups = max(groups, min(wanted, len(scan.aggregates) // 8))
         shares = math.ceil(wanted / groups)
         file_shares = min(shares, len(files))
         kinds = {name: self.kind(name) for name in scan.columns}

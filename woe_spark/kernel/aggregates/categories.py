@@ -53,7 +53,7 @@ class CategoryCounts:
 
 
 @dataclass(frozen=True)
-class CategoryTally:
+class CountCategories:
     column: str
 
     def count(self, column: Column, rows: Rows, so_far: object) -> CategoryCounts | Skipped:

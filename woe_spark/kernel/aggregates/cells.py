@@ -12,7 +12,7 @@ from woe_spark.kernel.aggregates.rows import Rows
 from woe_spark.kernel.columns.values import Floats, Ints
 
 # From ascending distinct values to the grid's digits and each cell's last index.
-Grouping = Callable[[Floats], tuple[int, Ints]]
+CellRule = Callable[[Floats], tuple[int, Ints]]
 
 
 @dataclass(frozen=True, eq=False)
@@ -40,7 +40,7 @@ class Cells:
         both = join([self, other])
         return both.regroup(on_grid(both.digits))
 
-    def regroup(self, grouping: Grouping) -> "Cells":
+    def regroup(self, grouping: CellRule) -> "Cells":
         """Merge cells, which may overlap, into the groups that their greatest values fall in."""
         if not len(self):
             return self
@@ -76,11 +76,11 @@ def join(parts: Sequence[Cells]) -> Cells:
     )
 
 
-def on_grid(finest: int = EXACT) -> Grouping:
+def on_grid(finest: int = EXACT) -> CellRule:
     return lambda distinct: cell_ends(distinct, finest)
 
 
-def at_edges(edges: Floats) -> Grouping:
+def at_edges(edges: Floats) -> CellRule:
     """A group for each interval (edge, next edge] that holds a value."""
 
     def grouping(distinct: Floats) -> tuple[int, Ints]:
@@ -90,7 +90,7 @@ def at_edges(edges: Floats) -> Grouping:
     return grouping
 
 
-def count_cells(values: NDArray[Any], rows: Rows, grouping: Grouping) -> Cells:
+def count_cells(values: NDArray[Any], rows: Rows, grouping: CellRule) -> Cells:
     """Count the values that are not NaN."""
     if rows.weights is None and rows.frequency is None:
         ordered = np.sort(values)

@@ -27,7 +27,7 @@ class DateOrders:
 
 
 @dataclass(frozen=True)
-class DateTally:
+class FindDateOrders:
     column: str
 
     def count(self, column: Column, rows: Rows, so_far: object) -> DateOrders:

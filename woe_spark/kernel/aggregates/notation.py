@@ -47,7 +47,7 @@ class Notation:
 
 
 @dataclass(frozen=True)
-class NotationTally:
+class FindNotation:
     column: str
 
     def count(self, column: Column, rows: Rows, so_far: object) -> Notation:

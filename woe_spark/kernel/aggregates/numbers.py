@@ -27,19 +27,21 @@ from woe_spark.kernel.limits import MAX_CODES
 
 @dataclass(frozen=True, eq=False)
 class NumberCounts:
-    """`apart` has a column for each code, then one for missing.
+    """`irregular` has a column for each code, then one for missing.
 
     `blanks` are the words that were read as missing in a text column of `type = "number"`.
     """
 
     cells: Cells
     codes: tuple[float, ...]
-    apart: Floats
+    irregular: Floats
     blanks: tuple[str, ...] = ()
 
     def __add__(self, other: "NumberCounts") -> "NumberCounts":
         blanks = tuple(sorted({*self.blanks, *other.blanks}))
-        return NumberCounts(self.cells + other.cells, self.codes, self.apart + other.apart, blanks)
+        return NumberCounts(
+            self.cells + other.cells, self.codes, self.irregular + other.irregular, blanks
+        )
 
 
 @dataclass(frozen=True, eq=False)
@@ -65,31 +67,33 @@ class WindowCounts:
 
 
 @dataclass(frozen=True, eq=False)
-class NumberTally:
+class CountNumbers:
     column: str
     kind: Kind
     codes: tuple[float, ...]
     decimal: str | None = None
 
     def count(self, column: Column, rows: Rows, so_far: NumberCounts | None) -> NumberCounts:
-        values, apart, blanks = self.set_apart(column, rows)
+        values, irregular, blanks = self.without_codes(column, rows)
         cells = count_cells(values, rows, on_grid(so_far.cells.digits if so_far else EXACT))
-        return NumberCounts(cells, self.codes, apart, blanks)
+        return NumberCounts(cells, self.codes, irregular, blanks)
 
-    def set_apart(self, column: Column, rows: Rows) -> tuple[NDArray[Any], Floats, tuple[str, ...]]:
+    def without_codes(
+        self, column: Column, rows: Rows
+    ) -> tuple[NDArray[Any], Floats, tuple[str, ...]]:
         """The values with NaN in place of codes, the counts of codes and missing, and the blanks."""
         blanks = self._words(column) if kind_of(column) == "text" else ()
         values = sortable(column, self.column, blanks, self.decimal)
-        apart = np.zeros((rows.depth, len(self.codes) + 1))
+        irregular = np.zeros((rows.depth, len(self.codes) + 1))
         if values.dtype.kind == "f" and len(missing := np.flatnonzero(np.isnan(values))):
-            apart[:, -1:] = rows.take(missing).tally()
+            irregular[:, -1:] = rows.take(missing).tally()
         if self.codes:
             values = values.astype(np.float64)
         for index, code in enumerate(self.codes):
             found = np.flatnonzero(values == held_as(code, self.kind))
-            apart[:, index : index + 1] = rows.take(found).tally()
+            irregular[:, index : index + 1] = rows.take(found).tally()
             values[found] = np.nan
-        return values, apart, blanks
+        return values, irregular, blanks
 
     def _words(self, column: Column) -> tuple[str, ...]:
         """Texts such as "refused". One with a digit, such as "12k", is a number gone wrong."""
@@ -103,10 +107,10 @@ class NumberTally:
 
 
 @dataclass(frozen=True, eq=False)
-class WindowTally:
+class CountWindow:
     """The values from `low` to `high`, on a grid of their own."""
 
-    whole: NumberTally
+    whole: CountNumbers
     low: float
     high: float
 
@@ -115,7 +119,7 @@ class WindowTally:
         return self.whole.column
 
     def count(self, column: Column, rows: Rows, so_far: WindowCounts | None) -> WindowCounts:
-        values = self.whole.set_apart(column, rows)[0].astype(np.float64, copy=False)
+        values = self.whole.without_codes(column, rows)[0].astype(np.float64, copy=False)
         inside = np.flatnonzero((values >= self.low) & (values <= self.high))
         is_below = values < self.low
         below = np.count_nonzero(is_below) if rows.frequency is None else rows.frequency @ is_below
@@ -125,10 +129,10 @@ class WindowTally:
 
 
 @dataclass(frozen=True, eq=False)
-class EdgeTally:
+class CountAtEdges:
     """Counts at `edges`, and at the `checks` too: the tops of an earlier scan's cells."""
 
-    whole: NumberTally
+    whole: CountNumbers
     edges: Floats
     checks: Floats
 
@@ -137,6 +141,6 @@ class EdgeTally:
         return self.whole.column
 
     def count(self, column: Column, rows: Rows, so_far: EdgeCounts | None) -> EdgeCounts:
-        values = self.whole.set_apart(column, rows)[0]
+        values = self.whole.without_codes(column, rows)[0]
         edges = np.union1d(self.edges, self.checks)
         return EdgeCounts(edges, count_cells(values, rows, at_edges(edges)))

@@ -7,9 +7,9 @@ from typing import Any, NamedTuple, Protocol
 import numpy as np
 import pyarrow as pa
 
-from woe_spark.kernel.aggregates.categories import CategoryTally
+from woe_spark.kernel.aggregates.categories import CountCategories
 from woe_spark.kernel.aggregates.rows import Rows
-from woe_spark.kernel.aggregates.slots import SlotTally, read_segments
+from woe_spark.kernel.aggregates.slots import CountSlots, read_segments
 from woe_spark.kernel.aggregates.target import LEFT_OUT, RowCounts, Target
 from woe_spark.kernel.columns.values import Column, Floats, Kind, Value, doubles
 from woe_spark.kernel.errors import InputError
@@ -21,7 +21,7 @@ Batch = Mapping[str, Column]
 Results = dict[int, Any]
 
 
-class Tally(Protocol):
+class Aggregate(Protocol):
     """Counts one batch of a column. What it returns adds up with `+`."""
 
     @property
@@ -38,7 +38,7 @@ class Scan:
     those of them that lack one are yet another. `date_order` is how text in `by` reads as dates.
     """
 
-    tallies: dict[int, Tally]
+    aggregates: dict[int, Aggregate]
     target: Target | None
     weight: str | None = None
     frequency: str | None = None
@@ -50,7 +50,7 @@ class Scan:
     @property
     def columns(self) -> list[str]:
         shared = [self.target and self.target.column, self.weight, self.frequency, self.by]
-        names = [*shared, *(tally.column for tally in self.tallies.values())]
+        names = [*shared, *(tally.column for tally in self.aggregates.values())]
         return list(dict.fromkeys(name for name in names if isinstance(name, str)))
 
     @property
@@ -58,18 +58,18 @@ class Scan:
         """The columns whose whole numbers must keep every digit."""
         return {self.target.column if self.target else None, self.by} | {
             tally.column
-            for tally in self.tallies.values()
-            if isinstance(tally, CategoryTally)
-            or (isinstance(tally, SlotTally) and tally.variable.type == "category")
+            for tally in self.aggregates.values()
+            if isinstance(tally, CountCategories)
+            or (isinstance(tally, CountSlots) and tally.variable.type == "category")
         }
 
     def split(self, parts: int) -> list["Scan"]:
         """Scans of fewer columns each, whose results together are this one's."""
-        shares: list[dict[int, Tally]] = [{} for _ in range(parts)]
-        for place, (key, tally) in enumerate(self.tallies.items()):
+        shares: list[dict[int, Aggregate]] = [{} for _ in range(parts)]
+        for place, (key, tally) in enumerate(self.aggregates.items()):
             # Dealt from a new start each round, so that no part gets all the columns of one sort.
             shares[(place + place // parts) % parts][key] = tally
-        return [replace(self, tallies=share, counts_rows=share is shares[0]) for share in shares]
+        return [replace(self, aggregates=share, counts_rows=share is shares[0]) for share in shares]
 
     def run(self, batches: Iterable[Batch], mapper: Callable[..., Iterable[Any]] = map) -> Results:
         results: Results = {}
@@ -102,11 +102,11 @@ class Scan:
         counted = self._by_segment(rows, batch) if self.evaluating else used_rows
 
         def count(key: int) -> Any:
-            column = batch[self.tallies[key].column]
+            column = batch[self.aggregates[key].column]
             column = column.take(used) if filtered else column
-            return self.tallies[key].count(column, counted, so_far.get(key))
+            return self.aggregates[key].count(column, counted, so_far.get(key))
 
-        results = dict(zip(self.tallies, mapper(count, self.tallies)))
+        results = dict(zip(self.aggregates, mapper(count, self.aggregates)))
         if self.counts_rows:
             read = size if frequency is None else int(frequency.sum())
             results[ROWS] = RowCounts(read, labels, used_rows.tally()[:, 0])

@@ -45,7 +45,7 @@ class SlotCounts:
 
 
 @dataclass(frozen=True, eq=False)
-class SlotTally:
+class CountSlots:
     """Takes rows whose classes run through each segment in turn."""
 
     variable: Variable
@@ -74,7 +74,7 @@ class SlotTally:
 
 
 @dataclass(frozen=True, eq=False)
-class SquaredWeightTally:
+class SumSquaredWeights:
     """One slot, whose weight is the sum of squares. It tells how few rows uneven weights are worth."""
 
     column: str
