@@ -1,9 +1,6 @@
 """Every feature through every interface, on small and large inputs."""
 
-import os
 import shutil
-import subprocess
-import sys
 import tempfile
 from collections.abc import Callable
 from functools import partial
@@ -39,45 +36,8 @@ def run() -> None:
         results.add(job, seconds=best(work, runs))
 
     with tempfile.TemporaryDirectory() as scratch:
-        # Each command starts its own JVM, so a second run would be no warmer.
-        _commands(partial(measure, runs=1), Path(scratch))
         for part in (_in_process, _wide, _on_spark):
             part(measure, Path(scratch))
-
-
-def _commands(measure: Measure, scratch: Path) -> None:
-    programs = Path(sys.executable).parent
-    environment = os.environ | {"PATH": f"{programs}:{os.environ['PATH']}"}
-
-    def command(*words: object) -> Callable[[], object]:
-        line = [str(word) for word in words]
-        return partial(subprocess.run, line, check=True, capture_output=True, env=environment)
-
-    measure("import woe_spark", command("python", "-c", "import woe_spark"))
-    measure("import, with all that fit needs", command("python", "-c", "from woe_spark import fit"))
-    measure("woe-spark --help", command("woe-spark", "--help"))
-    start = "from pyspark.sql import SparkSession as S; S.builder.getOrCreate().range(1).collect()"
-    measure("Spark starts and runs an empty job", command("python", "-c", start))
-    model, output = scratch / "model", ["--output", scratch / "out", "--overwrite"]
-    for size, rows in (("1k", 1000), ("2M", 2_000_000)):
-        source = ["--input", data.parquet("loans", rows, 50)]
-        fit = [*source, "--target", "y", "--exclude", "month,w", "--output", model, "--overwrite"]
-        measure(f"woe-spark fit, {size} x 50", command("woe-spark", "fit", *fit))
-        measure(f"spark-submit fit, {size} x 50", command("spark-submit", "jobs/fit.py", *fit))
-        scoring = [*source, "--model", model, *output]
-        measure(
-            f"woe-spark evaluate, {size} x 50",
-            command("woe-spark", "evaluate", *scoring, "--by", "month"),
-        )
-        measure(
-            f"woe-spark transform, {size} x 50",
-            command("woe-spark", "transform", *scoring, "--keep", "y"),
-        )
-    measure("woe-spark fit --counts, 50", command("woe-spark", "fit", "--counts", model, *output))
-    measure(
-        "woe-spark export, 50",
-        command("woe-spark", "export", "--model", model, "--dialect", "duckdb", "--table", "t"),
-    )
 
 
 def _in_process(measure: Measure, scratch: Path) -> None:

@@ -14,7 +14,7 @@ from benchmarks import data, spark_peers
 from benchmarks.timing import Results, best
 from woe_spark.cli import main
 from woe_spark.engines.spark import runner
-from woe_spark.kernel.aggregates.packing import pack
+from woe_spark.kernel.tasks.packing import pack
 
 
 def run() -> None:
@@ -81,7 +81,7 @@ def _costs(results: Results) -> None:
         "costs",
         task_ms=2000 * empty / tasks,
         table_ms=2000 * (full - empty) / tasks / len(tables),
-        table_kb=pack(tables).nbytes / len(tables) / 1000,
+        table_kb=pack(list(tables.items())).nbytes / len(tables) / 1000,
     )
 
 

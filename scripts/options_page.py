@@ -1,9 +1,6 @@
 """Print docs/options.md from the options' declarations."""
 
-from pydantic import BaseModel
-
-from woe_spark.cli.arguments import choices_of
-from woe_spark.config.options import BinOptions, CustomOptions, DataOptions, ReadOptions
+from woe_spark.config.describing import SECTIONS, choices_of
 
 INTRODUCTION = """\
 # Options
@@ -17,13 +14,6 @@ Flags override the file. `[variables.NAME]` in the file, or `variables={"NAME": 
 overrides both for one variable. There, an option that the variable's method or type cannot honour
 is refused. A general option applies only to the variables that it suits.
 [conf/example.toml](../conf/example.toml) shows a whole file."""
-
-SECTIONS: dict[str, type[BaseModel]] = {
-    "Label and variables": DataOptions,
-    "Binning, for all variables or for one": BinOptions,
-    "For one variable only": CustomOptions,
-    "Reading (`transform` and `evaluate` take these too)": ReadOptions,
-}
 
 print(INTRODUCTION)
 for title, options in SECTIONS.items():

@@ -123,3 +123,11 @@ def cli(tmp_path, capsys):
         return out + err
 
     return run
+
+
+@pytest.fixture(params=[pytest.param("spark", marks=pytest.mark.portable), "local"])
+def each_engine(request, spark, monkeypatch):
+    """Under `local`, a path goes to the local engine wherever that can take it."""
+    if request.param == "local":
+        monkeypatch.setattr("woe_spark.engines.choosing._spark_is_at_hand", lambda: False)
+    return request.param

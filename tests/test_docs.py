@@ -1,10 +1,16 @@
 import re
 import subprocess
 import sys
+from dataclasses import dataclass
 
+import numpy as np
 import pytest
 
 from tests.helpers import ROOT
+from woe_spark.engines.local.pandas import PandasSource
+from woe_spark.kernel.aggregates import base
+from woe_spark.kernel.aggregates.roles import Roles
+from woe_spark.kernel.columns.values import doubles
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 
@@ -47,3 +53,12 @@ def test_links_lead_somewhere(page):
             assert anchor in [
                 re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings
             ]
+
+
+def test_the_example_aggregate_runs(loans):
+    names = {"source": PandasSource(loans, "utf-8"), "np": np, "dataclass": dataclass}
+    exec(
+        code_of("docs/development.md"),
+        names := names | vars(base) | {"Roles": Roles, "doubles": doubles},
+    )
+    assert names["total"].value == pytest.approx((loans["age"] * loans["income"]).sum())

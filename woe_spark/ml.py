@@ -45,7 +45,7 @@ class WoeBinnerModel(Model, _Stage, DefaultParamsReadable, DefaultParamsWritable
         """The woe_spark model, for its tables and reports."""
         if self._model is None:
             fitted = ModelState.from_json(self.getOrDefault("model_json"), "the saved stage")
-            self._model = model.Model(fitted, Evidence(), "a saved pipeline")
+            self._model = model.Model(fitted, Evidence("a saved pipeline"))
         return self._model
 
     def _transform(self, dataset: DataFrame) -> DataFrame:

@@ -1,6 +1,7 @@
 import json
 import os
 import pty
+import re
 import subprocess
 import sys
 
@@ -26,8 +27,7 @@ def record(path):
     return json.loads(path.read_text())
 
 
-@pytest.mark.portable
-def test_fit_transform_and_evaluate(spark, cli, model, tmp_path, loans):
+def test_fit_transform_and_evaluate(each_engine, cli, model, tmp_path, loans):
     assert "bureau_score" in cli(f"fit --input @/loans {FIT} --output @/fitted")
     names = {
         "model.json",
@@ -54,8 +54,7 @@ def test_fit_transform_and_evaluate(spark, cli, model, tmp_path, loans):
     assert len(pd.read_csv(tmp_path / "checked/bins.csv")) == 24 * len(model.table())
 
 
-@pytest.mark.portable
-def test_a_breach_exits_3_and_still_writes(spark, cli, model, tmp_path, loans):
+def test_a_breach_exits_3_and_still_writes(each_engine, cli, model, tmp_path, loans):
     write_parquet(
         loans.assign(purpose=loans["purpose"].replace("holiday", "trip"), age=None).astype(
             {"age": float}
@@ -84,12 +83,13 @@ def test_the_guard_costs_no_second_scan(spark, cli, model):
     assert len(spark.sparkContext.statusTracker().getJobIdsForGroup("guard")) == 2  # schema, write
 
 
-@pytest.mark.portable
-def test_a_value_that_does_not_fit_keeps_the_earlier_output(spark, cli, model, tmp_path, loans):
+def test_a_value_that_does_not_fit_keeps_the_earlier_output(
+    each_engine, cli, model, tmp_path, loans
+):
     cli("transform --input @/loans --model @/model --output @/scored")
     write_parquet(loans.assign(age="old"), tmp_path / "new")
     said = cli("transform --input @/new --model @/model --output @/scored --overwrite", code=2)
-    assert said.endswith("error: column 'age' holds a value that is not a number: old\n")
+    assert re.search(r"\nerror: column 'age' holds .*number.*old'?\n$", "\n" + said)
     assert len(pd.read_parquet(tmp_path / "scored")) == len(loans)
     assert not list(tmp_path.glob(".*"))
 
@@ -208,7 +208,9 @@ def test_names_and_segments_are_never_formulas_in_csv(tmp_path):
         assert not cells.str.startswith(tuple("=+-@")).any()
 
 
-def test_a_terminal_shows_progress_and_no_spark_noise(model, tmp_path):
+@pytest.mark.parametrize(("engine", "unit"), [("spark", b" tasks, "), ("local", b" rows, ")])
+def test_a_terminal_shows_progress_and_no_noise(tmp_path, loans, engine, unit):
+    write_parquet(pd.concat([loans] * 400), tmp_path / "loans", files=2)
     ours, theirs = pty.openpty()
     command = [
         sys.executable,
@@ -218,6 +220,7 @@ def test_a_terminal_shows_progress_and_no_spark_noise(model, tmp_path):
         "--input",
         "loans",
         *FIT.split(),
+        f"--engine={engine}",
         "--output",
         "out",
     ]
@@ -227,7 +230,7 @@ def test_a_terminal_shows_progress_and_no_spark_noise(model, tmp_path):
         while b"Wrote" not in screen:
             screen += terminal.read(4096)
         assert job.wait() == 0
-    assert b" tasks, " in screen
+    assert unit in screen
     assert b"WARN" not in screen
 
 

@@ -30,20 +30,12 @@ def programs_of(job):
 
 
 @contextmanager
-def transforming(tmp_path, loans):
+def transforming(tmp_path, loans, engine="spark"):
     ws.fit(loans, **LOANS).save(tmp_path / "model")
-    write_parquet(pd.concat([loans] * 150), tmp_path / "rows", files=2)
-    arguments = [
-        "-m",
-        "woe_spark",
-        "transform",
-        "--input",
-        "rows",
-        "--model",
-        "model",
-        "--output",
-        "out",
-    ]
+    write_parquet(pd.concat([loans] * 300), tmp_path / "rows", files=2)
+    arguments = (
+        f"-m woe_spark transform --input rows --model model --output out --engine {engine}".split()
+    )
     clean = {k: v for k, v in os.environ.items() if not k.startswith(("PYSPARK", "SPARK_REMOTE"))}
     job = subprocess.Popen(
         [sys.executable, *arguments],
@@ -55,7 +47,8 @@ def transforming(tmp_path, loans):
     )
     try:
         yield job
-        assert (job.wait(90), job.stderr.read()) == (1, "interrupted\n")
+        said = [line for line in job.stderr if not line.startswith("transforming ")]
+        assert (job.wait(90), said) == (1, ["interrupted\n"])
         wait_until(lambda: not programs_of(job))
         assert sorted(path.name for path in tmp_path.iterdir()) == ["model", "rows"]
     finally:
@@ -70,7 +63,14 @@ def test_ctrl_c_while_spark_starts(tmp_path, loans):
 
 
 @pytest.mark.parametrize("number", [signal.SIGTERM, signal.SIGINT])
-def test_a_signal_in_a_write(tmp_path, loans, number):
-    with transforming(tmp_path, loans) as job:
-        wait_until(lambda: list(tmp_path.glob(".out.staging-*/_temporary")))
+@pytest.mark.parametrize("engine", ["spark", "local"])
+def test_a_signal_in_a_write(tmp_path, loans, number, engine):
+    with transforming(tmp_path, loans, engine) as job:
+        wait_until(
+            lambda: list(
+                tmp_path.glob(
+                    ".out.staging-*/_temporary" if engine == "spark" else ".out.staging-*/part-*"
+                )
+            )
+        )
         job.send_signal(number)

@@ -83,3 +83,10 @@ def test_pandas_needs_neither_spark_nor_a_plotting_library():
         "print({'pyspark', 'matplotlib'} & set(sys.modules))"
     )
     assert subprocess.check_output([sys.executable, "-c", code], text=True) == "set()\n"
+
+
+def test_help_lists_every_option():
+    from woe_spark.config.options import Options, VariableOptions
+
+    for name in {*Options.model_fields, *VariableOptions.model_fields}:
+        assert f"\n{name}" in ws.fit.__doc__

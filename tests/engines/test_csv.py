@@ -9,7 +9,7 @@ import woe_spark as ws
 from tests.helpers import LOANS, as_csv, fit_one, write_parquet
 from woe_spark.kernel.readers.files import CHUNK_BYTES
 
-pytestmark = [pytest.mark.usefixtures("spark"), pytest.mark.portable]
+pytestmark = pytest.mark.usefixtures("each_engine")
 
 
 @pytest.mark.parametrize("reader", ["auto", "spark"])

@@ -21,8 +21,8 @@ from tests.helpers import (
     write_parquet,
 )
 from woe_spark.engines.spark import parquet, projection
-from woe_spark.engines.spark.transform import write_counting_unseen
-from woe_spark.model.new_rows import open_rows
+from woe_spark.model.new_rows import open_to_transform
+from woe_spark.storage.location import ArrowLocation
 
 pytestmark = pytest.mark.portable
 
@@ -45,7 +45,7 @@ def test_feed_order_and_partitioning_never_change_the_table(
     spark, tmp_path, caplog, monkeypatch, options
 ):
     caplog.set_level(logging.INFO, "woe_spark")
-    monkeypatch.setattr(parquet, "_LEAST_TASK_BYTES", 1 << 19)
+    monkeypatch.setattr("woe_spark.kernel.tasks.parquet_work._LEAST_TASK_BYTES", 1 << 19)
     monkeypatch.setattr(parquet, "task_count", lambda spark: 5)
     frame = shapes()
     expected = as_csv(ws.fit(frame, "y", **options))
@@ -53,7 +53,8 @@ def test_feed_order_and_partitioning_never_change_the_table(
     one = write_parquet(frame.sort_values("cents"), tmp_path / "one", row_group_size=4000)
     frame.to_csv(tmp_path / "rows.csv", index=False)
     for path in (many, one, tmp_path / "rows.csv"):
-        assert as_csv(ws.fit(path, "y", **options)) == expected
+        for engine in ("spark", "local"):
+            assert as_csv(ws.fit(path, "y", engine=engine, **options)) == expected
     assert "with pyarrow" in caplog.text
     assert "Spark's reader" not in caplog.text
     assert (
@@ -79,18 +80,25 @@ def test_every_numeric_type_through_every_reader(spark, tmp_path):
     path, expected = write_parquet(table, tmp_path / "t"), as_csv(ws.fit(doubles, **options))
     for reader in ("arrow", "spark"):
         assert as_csv(ws.fit(path, reader=reader, **options)) == expected
+    assert (
+        as_csv(ws.fit(path, engine="local", **options))
+        == as_csv(ws.fit(table, **options))
+        == expected
+    )
 
 
 def test_awkward_rows_everywhere(spark, tmp_path):
     model, rows = awkward_model()
     train = write_parquet(rows[:-1], tmp_path / "train")
-    for reader in ("arrow", "spark"):
-        assert ws.fit(train, reader=reader, **model.fitted.options).hash == model.hash
+    for reading in ({"reader": "arrow"}, {"reader": "spark"}, {"engine": "local"}):
+        assert ws.fit(train, **reading, **model.fitted.options).hash == model.hash
     path = write_parquet(rows, tmp_path / "all")
     for encode in ("woe", "bin", "label"):
         expected = model.transform(as_pandas(rows), encode, keep="id")
         found = model.transform(spark.read.parquet(path), encode, keep="id")
         assert found.columns == list(expected)
+        local = model.transform(path, encode, keep="id", engine="local")
+        assert local.to_pydict() == expected.to_dict("list")
         assert rows_of(found) == list(expected.itertuples(index=False, name=None))
     pd.testing.assert_frame_equal(
         model.evaluate(path).table(), model.evaluate(as_pandas(rows)).table()
@@ -156,15 +164,13 @@ def test_the_session_is_left_as_it_was(spark, tmp_path, loans):
 def test_loops_over_many_variables_give_the_same_values(spark, tmp_path, monkeypatch):
     model, rows = awkward_model()
     path = write_parquet(rows, tmp_path / "rows")
-    source = open_rows(model.fitted, path, [], spark, {}).source
+    source, transform = open_to_transform(model.fitted, path, "bin", None, spark, {})
     found = []
     for most in (1000, 0):
         monkeypatch.setattr(projection, "_most_without_loops", lambda spark, most=most: most)
         monkeypatch.setattr(projection, "_LEAST_IN_A_LOOP", 1)
         scored = [model.transform(path, encode, keep="id") for encode in ("woe", "label")]
-        counted = write_counting_unseen(
-            source, model.fitted.variables, "bin", None, None, f"{tmp_path}/{most}"
-        )
+        counted = source.write(transform, ArrowLocation.local(f"{tmp_path}/{most}"))
         written = pd.read_parquet(tmp_path / str(most)).to_csv()
         found.append([*map(rows_of, scored), counted, written])
     assert found[0] == found[1]

@@ -23,8 +23,8 @@ from pyspark.sql import SparkSession
 os.environ["PYSPARK_PYTHON"] = sys.executable
 spark = SparkSession.builder.master("local[1]").getOrCreate()
 for path in sys.argv[1:]:
-    for reader in ("arrow", "spark"):
-        assert list(ws.fit(path, "y", reader=reader).skipped) == ["notes"]
+    for reading in (dict(reader="arrow"), dict(reader="spark"), dict(engine="local")):
+        assert list(ws.fit(path, "y", **reading).skipped) == ["notes"]
 def probe(batches):
     list(batches)
     yield pa.record_batch({{"peak": [{PEAK}]}})

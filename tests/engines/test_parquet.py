@@ -8,7 +8,7 @@ import pytest
 import woe_spark as ws
 from tests.helpers import LOANS, as_csv, write_parquet
 
-pytestmark = [pytest.mark.usefixtures("spark"), pytest.mark.portable]
+pytestmark = pytest.mark.usefixtures("each_engine")
 
 
 def assert_reads_as(path, frame, **options):

@@ -30,11 +30,9 @@ def test_more_columns_start_no_more_jobs(spark, tmp_path, reader):
 
 
 def test_the_driver_gets_one_table_for_each_variable(spark, tmp_path, monkeypatch):
-    sizes, unpack = [], runner.unpack
+    sizes, add_up = [], runner.add_up
     monkeypatch.setattr(frame_source, "task_count", lambda spark: 9)
-    monkeypatch.setattr(
-        runner, "unpack", lambda rows, *types: sizes.append(len(rows)) or unpack(rows, *types)
-    )
+    monkeypatch.setattr(runner, "add_up", lambda rows: sizes.append(len(rows)) or add_up(rows))
     ws.fit(spark.read.parquet(write_parquet(table(7), tmp_path / "t")).repartition(9), "y")
     assert sizes == [7 + 1]
 

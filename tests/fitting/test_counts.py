@@ -4,7 +4,7 @@ import pytest
 
 import woe_spark as ws
 from tests.helpers import LOANS, as_csv, cuts, fit_one, regular, write_parquet
-from woe_spark.engines import pandas as engine
+from woe_spark.engines.local import pandas as engine
 
 
 def shapes(size=30_000):

@@ -67,6 +67,7 @@ def test_the_demo_runs_once_installed(dist, tmp_path, source):
 
     done = run(programs / "woe-spark", "demo", cwd=tmp_path)
     assert "WARN" not in done.stderr
+    assert "on the executors" in done.stderr
     assert (tmp_path / "woe-demo/evaluation/report.html").exists()
     assert len(pd.read_parquet(tmp_path / "woe-demo/scored")) > 50_000
     shown = (ROOT / "README.md").read_text().split("```text\n")[1].split("```")[0]

@@ -114,7 +114,7 @@ def test_the_report_shows_the_worst_month_and_whose_figures_they_are(model, loan
     evaluation = model.evaluate(test.assign(default=loans.index % 2), by="applied")
     page = page_of(evaluation, tmp_path)
     tiles = {label: value for value, label in re.findall(r"<p><b>([^<]*)</b>([^<]*)</p>", page)}
-    assert tiles["highest PSI of any segment"] == f"{evaluation.summary()['psi'].max():.3f}"
+    assert tiles["highest PSI"] == f"{evaluation.summary()['psi'].max():.3f}"
     assert (tiles["training bad rate"], tiles["test bad rate"]) == (
         f"{loans['default'].mean():.2%}",
         "50.00%",

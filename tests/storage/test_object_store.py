@@ -58,6 +58,7 @@ def store():
         }.items():
             patch.setenv(name, value)
         patch.setattr(session, "get_session", lambda spark: None)
+        patch.setattr("woe_spark.engines.spark.engine.is_classic", lambda spark: False)
         store.system = fs.S3FileSystem(
             endpoint_override=f"http://127.0.0.1:{server.port}", allow_bucket_creation=True
         )

@@ -3,10 +3,11 @@
 import argparse
 import re
 from collections.abc import Mapping
-from typing import Any, Literal, NoReturn, get_args, get_origin
+from typing import Any, NoReturn
 
 from pydantic import BaseModel
 
+from woe_spark.config.describing import choices_of
 from woe_spark.config.options import BinOptions, DataOptions, Options, ReadOptions
 from woe_spark.kernel.errors import InputError, refuse, unknown
 from woe_spark.kernel.limits import DEFAULT_MAX_PSI, DEFAULT_MAX_UNSEEN
@@ -37,12 +38,6 @@ def parse_arguments(argv: list[str] | None) -> argparse.Namespace:
 def option_values(arguments: argparse.Namespace) -> dict[str, Any]:
     """The options that were given as flags."""
     return {name: value for name, value in vars(arguments).items() if name in Options.model_fields}
-
-
-def choices_of(annotation: Any) -> tuple[str, ...]:
-    if get_origin(annotation) is Literal:
-        return get_args(annotation)
-    return tuple(choice for part in get_args(annotation) for choice in choices_of(part))
 
 
 def _parser() -> _Parser:

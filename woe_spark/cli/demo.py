@@ -58,7 +58,7 @@ def make_loans(rows: int, seed: int = 0) -> pd.DataFrame:
 
 
 def demo(arguments: Namespace, runtime: Runtime) -> int:
-    folder, loans = runtime.locate(arguments.output), make_loans(200_000)
+    folder, loans = runtime.spark().locate(arguments.output), make_loans(200_000)
     held_out = loans["applied"] >= "2025-05-01"
     with Output(folder / "data", "demo", overwrite=True).staged(new_record("demo")) as staging:
         (staging / "train.parquet").write(loans[~held_out].to_parquet(index=False))

@@ -2,6 +2,7 @@
 
 import sys
 from argparse import Namespace
+from collections.abc import Mapping, Sequence
 from typing import Any
 from urllib.parse import unquote
 
@@ -12,10 +13,15 @@ from woe_spark.cli.runtime import Runtime
 from woe_spark.config.options import Limits, ReadOptions
 from woe_spark.config.parsing import parse, parse_options, read_toml
 from woe_spark.engines.choosing import Table
+from woe_spark.engines.interface import Engine, Source, StoredSource
+from woe_spark.fitting.counts import Counts
+from woe_spark.fitting.opening import open_training_rows
 from woe_spark.fitting.scans import count_source
 from woe_spark.kernel.errors import InputError
-from woe_spark.model import Model, monitoring
-from woe_spark.model.new_rows import Opened, open_rows
+from woe_spark.model import Model, monitoring, new_rows
+from woe_spark.model.building import build_model
+from woe_spark.model.evaluation import Evaluation
+from woe_spark.model.saving import read_model, write_model
 from woe_spark.reporting.writing import report_files
 from woe_spark.storage.output import Output
 from woe_spark.storage.record import new_record, timed
@@ -23,135 +29,132 @@ from woe_spark.storage.record import new_record, timed
 BREACHED = 3
 
 
+class Job:
+    """What the jobs that write a folder share. `folders` are the models or counts that it reads."""
+
+    def __init__(
+        self,
+        arguments: Namespace,
+        runtime: Runtime,
+        options: ReadOptions | None,
+        folders: Sequence[str],
+    ) -> None:
+        """`options` is None for a job that reads no rows."""
+        inputs = [*folders] if arguments.input is None else [*folders, arguments.input]
+        paths, is_table = [arguments.output, *inputs], arguments.table is not None
+        self.engine: Engine = (
+            runtime.engine_for_rows(options, paths, is_table)
+            if options
+            else runtime.engine_for_files(paths)
+        )
+        self.data = Table(arguments.table) if is_table else arguments.input
+        folder, *others = map(self.engine.locate, paths)
+        self.output = Output(folder, arguments.command, arguments.overwrite, others)
+        self.record = new_record(arguments.command)
+        self.record |= {"run_id": arguments.run_id, "where": options and options.where}
+
+    def load(self, folder: str) -> Model:
+        model = Model(*read_model(self.engine.locate(folder)))
+        self.record |= {"model": folder, "model_hash": model.hash}
+        return model
+
+    def reads(self, source: Source) -> None:
+        """A table or a pattern does not show where its files are until it is opened."""
+        folders = {unquote(uri).rpartition("/")[0]: unquote(uri) for uri in source.files()}
+        self.output.keep_apart_from(map(self.engine.locate, folders.values()))
+        self.record["source"] = source.name
+
+    def verdict(self) -> int:
+        if breaches := self.record["limits_passed"]:
+            print(display.breaches(breaches), file=sys.stderr)
+        return BREACHED if breaches else 0
+
+
 def fit(arguments: Namespace, runtime: Runtime) -> int:
     values = (read_toml(arguments.config) if arguments.config else {}) | option_values(arguments)
-    if arguments.counts is not None:
-        if not arguments.counts:
-            raise InputError("--counts needs at least one folder")
-        output = _output(arguments, runtime, arguments.counts, needs_spark=False)
-        record = _record(arguments)
-        with timed(record, "bin"):
-            first, *others = map(api.load_counts, arguments.counts)
-            model = api.fit(sum(others, first), **values)
-    else:
-        if parse_options(values).target is None:
-            raise InputError("--target is required: the name of the label column")
-        output, record = _output(arguments, runtime, []), _record(arguments)
-        with timed(record, "scan"), runtime.progress("scanning"):
-            source, options = api.open_checked(_data(arguments), runtime.spark, values)
-            _keep_apart(output, source, runtime)
-            counts = count_source(source, options)
-        with timed(record, "bin"):
-            model = api.build_model(counts, options, values)
-    with output.staged(record) as staging, timed(record, "write"):
-        record |= model.write_files(staging)
-    display.fitted(model, output.folder)
+    fitting = _fit_rows if arguments.counts is None else _fit_counts
+    job, model = fitting(arguments, runtime, values)
+    with job.output.staged(job.record) as staging, timed(job.record, "write"):
+        job.record |= write_model(model.fitted, model.evidence, staging)
+    display.fitted(model, job.output.folder)
     return 0
 
 
-def transform(arguments: Namespace, runtime: Runtime) -> int:
-    from woe_spark.engines.spark.transform import write_counting_unseen
+def _fit_rows(
+    arguments: Namespace, runtime: Runtime, values: Mapping[str, Any]
+) -> tuple[Job, Model]:
+    options = parse_options(values)
+    if options.target is None:
+        raise InputError("--target is required: the name of the label column")
+    job = Job(arguments, runtime, options, [])
+    with timed(job.record, "scan"), runtime.progress(job.engine, "scanning"):
+        source, options = open_training_rows(job.data, job.engine, values)
+        job.reads(source)
+        counts = count_source(source, options)
+    with timed(job.record, "bin"):
+        return job, Model(*build_model(counts, options, values))
 
-    model, output, record = _start_scoring(arguments, runtime)
-    with runtime.progress("transforming"):
-        opened = _open(model, arguments, arguments.keep or [], output, runtime)
-        variables, keep = opened.variables, None if arguments.keep is None else opened.also
-        with output.staged(record) as staging, timed(record, "transform"):
-            with runtime.writing():
-                written = write_counting_unseen(
-                    opened.source,
-                    variables,
-                    arguments.encode,
-                    keep,
-                    model.fitted.frequency,
-                    staging.uri,
-                )
-            rows = written.rows
-            if rows and not any(name.endswith(".parquet") for name in staging.names() or []):
-                raise InputError(
-                    f"Spark wrote to another machine's {output.folder}; use a path that both share"
-                )
-            record["source"] = opened.source.name
-            record["rows"] = {"read": rows, "left_out": 0, "used": rows}
-            unseen = monitoring.unseen_in_rows(
-                variables, written.untrained, written.other, written.size, model.fitted.rows["used"]
-            )
+
+def _fit_counts(
+    arguments: Namespace, runtime: Runtime, values: Mapping[str, Any]
+) -> tuple[Job, Model]:
+    if not arguments.counts:
+        raise InputError("--counts needs at least one folder")
+    job = Job(arguments, runtime, None, arguments.counts)
+    with timed(job.record, "bin"):
+        first, *others = (Counts.read(job.engine.locate(folder)) for folder in arguments.counts)
+        return job, api.fit(sum(others, first), **values)
+
+
+def transform(arguments: Namespace, runtime: Runtime) -> int:
+    reading = option_values(arguments)
+    job = Job(arguments, runtime, parse(ReadOptions, reading), [arguments.model])
+    state = job.load(arguments.model).fitted
+    with runtime.progress(job.engine, "transforming"):
+        source, asked = new_rows.open_to_transform(
+            state, job.data, arguments.encode, arguments.keep, job.engine, reading
+        )
+        assert isinstance(source, StoredSource)
+        job.reads(source)
+        with job.output.staged(job.record) as staging, timed(job.record, "transform"):
+            with runtime.writing(job.engine):
+                written = source.write(asked, staging)
+            unseen = monitoring.unseen_in_rows(state.variables, written, state.rows["used"])
             shares = zip(unseen["variable"], unseen["unseen_share"].tolist())
-            record["unseen_share"] = {name: share for name, share in shares if share}
-            limits = Limits.model_validate({"max_unseen": arguments.max_unseen})
-            record["limits_passed"] = monitoring.breaches(unseen, limits)
-    print(f"Transformed {rows:,} rows and {len(variables):,} variables.\nWrote {output.folder}")
-    return _verdict(record)
+            limits = parse(Limits, {"max_unseen": arguments.max_unseen})
+            job.record |= {
+                "rows": {"read": written.rows, "left_out": 0, "used": written.rows},
+                "unseen_share": {name: share for name, share in shares if share},
+                "limits_passed": monitoring.breaches(unseen, limits),
+            }
+    print(f"Transformed {written.rows:,} rows and {len(state.variables):,} variables.")
+    print(f"Wrote {job.output.folder}")
+    return job.verdict()
 
 
 def evaluate(arguments: Namespace, runtime: Runtime) -> int:
-    model, output, record = _start_scoring(arguments, runtime)
-    with timed(record, "scan"), runtime.progress("scanning"):
+    reading = option_values(arguments)
+    job = Job(arguments, runtime, parse(ReadOptions, reading), [arguments.model])
+    model = job.load(arguments.model)
+    with timed(job.record, "scan"), runtime.progress(job.engine, "scanning"):
         by = [arguments.by] if arguments.by else []
-        opened = _open(model, arguments, by, output, runtime)
-        evaluation = model.evaluate_opened(opened, labels=not arguments.no_labels)
+        rows = new_rows.open_rows(model.fitted, job.data, by, job.engine, reading)
+        job.reads(rows.source)
+        counts = new_rows.count_rows(model.fitted, rows, labels=not arguments.no_labels)
+    evaluation = Evaluation(counts, model.fitted, model.evidence)
     breaches = evaluation.breaches(arguments.max_psi, arguments.max_unseen)
-    record |= {"source": opened.source.name, "rows": evaluation.rows, "limits_passed": breaches}
-    with output.staged(record) as staging, timed(record, "write"):
-        for name, content in report_files(evaluation.content(breaches)).items():
+    job.record |= {"rows": evaluation.rows, "limits_passed": breaches}
+    with job.output.staged(job.record) as staging, timed(job.record, "write"):
+        for name, content in report_files(evaluation.report_data(breaches)).items():
             (staging / name).write(content)
-    display.evaluated(evaluation, output.folder)
-    return _verdict(record)
+    display.evaluated(evaluation, job.output.folder)
+    return job.verdict()
 
 
 def export(arguments: Namespace, runtime: Runtime) -> int:
-    runtime.locate(arguments.model, needs_spark=False)
-    model = api.load(arguments.model)
+    folder = runtime.engine_for_files([arguments.model]).locate(arguments.model)
+    model = Model(*read_model(folder))
     print(
         model.to_sql(arguments.dialect, arguments.table, arguments.encode, arguments.keep), end=""
     )
     return 0
-
-
-def _record(arguments: Namespace) -> dict[str, Any]:
-    where = getattr(arguments, "where", None)
-    return new_record(arguments.command) | {"run_id": arguments.run_id, "where": where}
-
-
-def _data(arguments: Namespace) -> str | Table:
-    return arguments.input if arguments.table is None else Table(arguments.table)
-
-
-def _output(
-    arguments: Namespace,
-    runtime: Runtime,
-    inputs: list[str],
-    needs_spark: bool = True,
-) -> Output:
-    paths = inputs if arguments.input is None else [*inputs, arguments.input]
-    folder, *sources = (runtime.locate(path, needs_spark) for path in [arguments.output, *paths])
-    return Output(folder, arguments.command, arguments.overwrite, sources)
-
-
-def _keep_apart(output: Output, source: Any, runtime: Runtime) -> None:
-    """A table or a pattern does not show where its files are until it is opened."""
-    folders = {unquote(uri).rpartition("/")[0]: unquote(uri) for uri in source.files()}
-    output.keep_apart_from(runtime.locate(file) for file in folders.values())
-
-
-def _open(
-    model: Model, arguments: Namespace, also: list[str], output: Output, runtime: Runtime
-) -> Opened:
-    reading, passes_on = option_values(arguments), arguments.command == "transform"
-    rows = open_rows(model.fitted, _data(arguments), also, runtime.spark, reading, passes_on)
-    _keep_apart(output, rows.source, runtime)
-    return rows
-
-
-def _start_scoring(arguments: Namespace, runtime: Runtime) -> tuple[Model, Output, dict[str, Any]]:
-    parse(ReadOptions, option_values(arguments))
-    output = _output(arguments, runtime, [arguments.model])
-    model = api.load(arguments.model)
-    record = _record(arguments) | {"model": arguments.model, "model_hash": model.hash}
-    return model, output, record
-
-
-def _verdict(record: dict[str, Any]) -> int:
-    if record["limits_passed"]:
-        print(display.breaches(record["limits_passed"]), file=sys.stderr)
-    return BREACHED if record["limits_passed"] else 0

@@ -22,11 +22,10 @@ def main(argv: list[str] | None = None) -> int:
         # Only now, so that --help and a mistyped flag do not wait for pandas.
         from woe_spark.cli import demo, jobs, runtime
 
-        reads_table = arguments.command != "export" and bool(vars(arguments).get("table"))
         with (
             interruptible(),
             warnings.catch_warnings(),
-            runtime.Runtime(verbose, reads_table) as session,
+            runtime.Runtime(verbose) as session,
         ):
             warnings.showwarning = lambda message, *_: log.warning("warning: %s", message)
             job = demo.demo if arguments.command == "demo" else getattr(jobs, arguments.command)

@@ -1,78 +1,55 @@
-"""A job's Spark session: started only when needed, and kept quiet."""
+"""A job's engine: chosen once, with Spark started only when needed; its progress, and stopping it."""
 
 import logging
-import os
 import sys
-import tempfile
 import threading
 import time
-from collections.abc import Iterator
-from contextlib import contextmanager, nullcontext, suppress
-from functools import cached_property
-from typing import Any
+from collections.abc import Collection, Iterator
+from contextlib import ExitStack, contextmanager, suppress
 
 from woe_spark.cli.signals import postponed
-from woe_spark.engines.choosing import locate
-from woe_spark.storage.location import Location
+from woe_spark.config.options import ReadOptions
+from woe_spark.engines.choosing import is_submitted, runs_locally, spark_engine
+from woe_spark.engines.interface import Engine, Progress
+from woe_spark.engines.local.engine import LocalEngine
+from woe_spark.storage.location import is_remote
 
 _CLEAR_LINE = "\r\033[K"
 _CANCEL_SECONDS = 10
 
 
-class Runtime:
-    def __init__(self, verbose: bool, reads_table: bool) -> None:
-        self._verbose, self._reads_table = verbose, reads_table
-        self._submitted = "PYSPARK_GATEWAY_PORT" in os.environ
-        self._started: Any = None
+class Runtime(ExitStack):
+    """On exit, it stops a Spark session that it started."""
 
-    def __enter__(self) -> "Runtime":
-        return self
+    def __init__(self, verbose: bool) -> None:
+        super().__init__()
+        self._verbose = verbose
 
-    def __exit__(self, *error: object) -> None:
-        if self._started:
-            self._started.stop()
+    def engine_for_rows(
+        self, options: ReadOptions, paths: Collection[str], is_table: bool
+    ) -> Engine:
+        return LocalEngine() if runs_locally(options, paths, is_table) else self.spark(is_table)
 
-    @cached_property
-    def spark(self) -> Any:
-        from woe_spark.engines.spark.session import active_session, get_session, hive_settings
+    def engine_for_files(self, paths: Collection[str]) -> Engine:
+        """A job that reads no rows needs Spark only to reach its file systems."""
+        return self.spark() if is_submitted() or any(map(is_remote, paths)) else LocalEngine()
 
-        if running := active_session():
-            return running
-        settings = (
-            {} if self._submitted else {"spark.app.name": "woe-spark", "spark.ui.enabled": "false"}
-        )
-        if not self._verbose:
-            settings |= {"spark.log.level": "FATAL", "spark.ui.showConsoleProgress": "false"}
-            for name in ("DataFrameQueryContextLogger", "SQLQueryContextLogger"):
-                logging.getLogger(name).disabled = True
-        if "SPARK_REMOTE" in os.environ:
-            self._started = get_session()
-        else:
-            # A JVM that is left while it starts never exits.
-            is_loud = self._verbose or self._submitted
-            with postponed(), nullcontext() if is_loud else _children_log_to_a_file():
-                settings |= hive_settings(settings) if self._reads_table else {}
-                self._started = get_session(settings=settings)
-        return self._started
+    def spark(self, reads_table: bool = False) -> Engine:
+        from woe_spark.engines.spark.starting import job_session
 
-    def locate(self, path: str, needs_spark: bool = True) -> Location:
-        """A path as Spark reads it. A job that has no other use for Spark does not start it."""
-        uses_spark = (
-            needs_spark or self._submitted or ("://" in path and not path.startswith("file:"))
-        )
-        return locate(path, self.spark if uses_spark else None)
+        # A JVM that is left while it starts never exits.
+        with postponed():
+            return spark_engine(self.enter_context(job_session(self._verbose, reads_table)))
 
     @contextmanager
-    def writing(self) -> Iterator[None]:
-        """On a signal, end Spark's tasks first. They would bring back the folder that is deleted."""
-        from woe_spark.engines.spark.session import cancel_jobs
-
-        spark, ended = self.spark, threading.Event()
+    def writing(self, engine: Engine) -> Iterator[None]:
+        """On a signal, end the engine's tasks first. They would bring back the folder that is deleted."""
+        ended = threading.Event()
 
         def cancel() -> None:
             # Again and again, because a write that is still being planned has no job yet.
             with suppress(Exception):
-                while cancel_jobs(spark) or not ended.is_set():
+                while engine.cancel() or not ended.is_set():
                     time.sleep(0.1)
 
         canceller = threading.Thread(target=cancel, daemon=True)
@@ -85,29 +62,23 @@ class Runtime:
                     canceller.join(_CANCEL_SECONDS)
 
     @contextmanager
-    def progress(self, doing: str) -> Iterator[None]:
-        """In a terminal, show the time taken and the tasks done."""
+    def progress(self, engine: Engine, doing: str) -> Iterator[None]:
+        """In a terminal, show the time taken and how much is done."""
         if not sys.stderr.isatty() or self._verbose:
             yield
             return
-        from woe_spark.engines.spark.session import task_progress
+        start, finished = time.monotonic(), threading.Event()
 
-        spark, start, finished = self.spark, time.monotonic(), threading.Event()
+        def show(text: str) -> bool:
+            print(_CLEAR_LINE + text, end="", file=sys.stderr, flush=True)
+            return True
 
         def draw() -> None:
             while not finished.wait(0.2):
-                done, total = task_progress(spark)
-                bar = f"[{'#' * (20 * done // total):-<20}] {done}/{total} tasks, " if total else ""
-                print(
-                    f"{_CLEAR_LINE}{doing} {bar}{time.monotonic() - start:.0f} s",
-                    end="",
-                    file=sys.stderr,
-                    flush=True,
-                )
+                show(f"{doing} {_bar(engine.progress())}{time.monotonic() - start:.0f} s")
 
         def clear(record: object = None) -> bool:
-            print(_CLEAR_LINE, end="", file=sys.stderr, flush=True)
-            return True
+            return show("")
 
         log, drawer = logging.getLogger("woe_spark"), threading.Thread(target=draw, daemon=True)
         log.addFilter(clear)
@@ -121,20 +92,8 @@ class Runtime:
             clear()
 
 
-@contextmanager
-def _children_log_to_a_file() -> Iterator[None]:
-    """A JVM started in this block, and its workers, keep a scratch file as their stderr."""
-    with tempfile.TemporaryFile() as scratch:
-        terminal = os.dup(2)
-        os.dup2(scratch.fileno(), 2)
-        try:
-            yield
-        except Exception as error:
-            scratch.seek(0)
-            said = " ".join(scratch.read().decode(errors="replace").split())[-300:]
-            raise RuntimeError(
-                f"Spark did not start; it needs Java 17 or later. {said or error}"
-            ) from error
-        finally:
-            os.dup2(terminal, 2)
-            os.close(terminal)
+def _bar(progress: Progress) -> str:
+    done, total, unit = progress
+    if total:
+        return f"[{'#' * (20 * done // total):-<20}] {done:,}/{total:,} {unit}, "
+    return f"{done:,} {unit}, " if done else ""

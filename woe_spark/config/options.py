@@ -57,8 +57,11 @@ class ReadOptions(_Strict):
     decimal: Literal[".", ","] | None = option(
         None, "Decimal mark, for CSV or text columns such as 1,234 that read both ways."
     )
+    engine: Literal["auto", "spark", "local"] = option(
+        "auto", "What reads a path. auto is local, with no JVM, unless something points to Spark."
+    )
     reader: Literal["auto", "spark", "arrow"] = option(
-        "auto", "Who opens the files of a path. Never changes the result."
+        "auto", "On Spark, who opens the files of a path."
     )
 
     @field_validator("sep")
@@ -211,6 +214,12 @@ class Limits(_Strict):
     max_psi: float | None = Field(None, ge=0)
     max_unseen: float | None = Field(None, ge=0)
     min_iv: FiniteFloat | None = None
+
+
+def recorded(options: Options) -> dict[str, Any]:
+    """What a model or its counts keep: the options that were set, less those that change no result."""
+    values = sorted(given(options).items())
+    return {key: value for key, value in values if key not in ("engine", "reader") and value != {}}
 
 
 def given(options: BaseModel) -> dict[str, Any]:

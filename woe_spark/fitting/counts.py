@@ -17,12 +17,15 @@ from woe_spark.formats.model_json import read_target, write_target
 from woe_spark.formats.versions import reading
 from woe_spark.kernel.aggregates.categories import CategoryCounts, Skipped
 from woe_spark.kernel.aggregates.numbers import NumberCounts
-from woe_spark.kernel.aggregates.target import RowCounts, Target
+from woe_spark.kernel.aggregates.rows import ROWS, RowCounts
+from woe_spark.kernel.aggregates.target import Target
 from woe_spark.kernel.columns.values import Floats
 from woe_spark.kernel.errors import InputError, listing, refuse
 from woe_spark.kernel.limits import MAX_CLASSES
 from woe_spark.methods.screening import skip_reason
 from woe_spark.methods.variable_counts import VariableCounts, add_variables
+from woe_spark.storage.loading import read_saved
+from woe_spark.storage.location import Location
 from woe_spark.storage.output import Output
 from woe_spark.storage.record import new_record
 
@@ -58,7 +61,7 @@ class Counts:
         for name in left.variables if not problems else ():
             try:
                 pair = left.variables[name], right.variables[name]
-                variables[name] = add_variables(*pair, left.target.n_classes)
+                variables[name] = add_variables(*pair)
             except InputError as difference:
                 problems.append(f"variable {name!r} has {difference}")
         refuse([f"these counts do not add up: {problem}" for problem in problems])
@@ -87,7 +90,7 @@ class Counts:
         return self if other == 0 else NotImplemented
 
     def row_summary(self) -> dict[str, int]:
-        return summarise_rows(self.rows, self.target.n_classes)
+        return self.rows.summary()
 
     def save(self, folder: PathLike, overwrite: bool = False) -> None:
         """Write a folder that `ws.load_counts` and `--counts` read."""
@@ -100,7 +103,7 @@ class Counts:
         variables, own = dict(self.variables), self.options.get("variables", {})
         for name, counts in variables.items():
             is_typed = name in binned or bool(implied_type(own.get(name, {})))
-            if counts.first and (reason := skip_reason(counts, is_typed, self.target.n_classes)):
+            if counts.first and (reason := skip_reason(counts, is_typed)):
                 variables[name] = VariableCounts(counts.kind, Skipped(reason))
         header = {
             "target": write_target(self.target),
@@ -114,6 +117,11 @@ class Counts:
             "parts": self._fingerprints,
         }
         return saved.dumps(header, variables)
+
+    @classmethod
+    def read(cls, path: Location) -> "Counts":
+        found = read_saved(path, COUNTS_FILE)
+        return cls.from_bytes(found.content, found.file)
 
     @classmethod
     def from_bytes(cls, content: bytes, name: str) -> "Counts":
@@ -135,13 +143,13 @@ class Counts:
         """The same rows give the same one, from any path. Sums of weights might not, so are left out."""
         if self.parts:
             return self.parts
-        found, n_classes = hashlib.sha256(repr(self.rows.labels).encode()), self.target.n_classes
+        found = hashlib.sha256(repr(self.rows.labels).encode())
         for _, counts in sorted(self.variables.items()):
             if isinstance(first := counts.first, NumberCounts):
-                found.update(first.cells.high.tobytes() + first.cells.counts[:n_classes].tobytes())
-                found.update(first.irregular[:n_classes].tobytes())
+                found.update(first.cells.high.tobytes() + first.cells.counts[ROWS].tobytes())
+                found.update(first.irregular[ROWS].tobytes())
             elif isinstance(first, CategoryCounts):
-                found.update(repr(first.categories).encode() + first.counts[:n_classes].tobytes())
+                found.update(repr(first.categories).encode() + first.counts[ROWS].tobytes())
         return (found.hexdigest()[:32],)
 
     def _filtered_source(self) -> str:
@@ -180,10 +188,9 @@ class Counts:
             raise InputError(f"together these counts have over {MAX_CLASSES} labels")
 
         def widen(counts: Floats) -> Floats:
-            layers = counts.reshape(len(counts) // len(own), len(own), *counts.shape[1:])
-            wider = np.zeros((len(layers), len(classes), *counts.shape[1:]))
-            wider[:, [classes.index(label) for label in own]] = layers
-            return np.concatenate(wider)
+            wider = np.zeros((len(counts), len(classes), *counts.shape[2:]))
+            wider[:, [classes.index(label) for label in own]] = counts
+            return wider
 
         return replace(
             self,
@@ -191,14 +198,3 @@ class Counts:
             rows=replace(self.rows, totals=widen(self.rows.totals)),
             variables={name: counts.map_counts(widen) for name, counts in self.variables.items()},
         )
-
-
-def summarise_rows(rows: RowCounts, n_classes: int) -> dict[str, int]:
-    labelled, used = sum(rows.labels.values()), int(rows.totals[:n_classes].sum())
-    return {
-        "read": rows.read,
-        "left_out": rows.read - used,
-        "no_label": rows.read - labelled,
-        "other_label": labelled - used,
-        "used": used,
-    }

@@ -1,99 +1,54 @@
-"""Plan and run the scans that give a source's counts: one, and up to three more where needed."""
+"""From rows to counts: plan and run the one scan that serves every variable."""
 
-from collections.abc import Collection, Iterable
+from collections.abc import Mapping
 from dataclasses import replace
-from typing import Any
 
 import numpy as np
 
-from woe_spark.config.options import Options, given
-from woe_spark.config.parsing import parse_options
-from woe_spark.config.resolve import Resolver, implied_type, type_conflicts
-from woe_spark.fitting.agreement import CHANGED, absorb
+from woe_spark.config.options import Options, recorded
+from woe_spark.config.resolve import Resolver
+from woe_spark.engines.interface import Source
 from woe_spark.fitting.counts import Counts
+from woe_spark.fitting.refining import refine
+from woe_spark.fitting.variable_plan import VariablePlan, chosen_variables, plan_variable
 from woe_spark.kernel.aggregates.categories import CountCategories, Skipped
 from woe_spark.kernel.aggregates.notation import FindNotation
-from woe_spark.kernel.aggregates.numbers import CountAtEdges, CountNumbers, CountWindow
-from woe_spark.kernel.aggregates.scan import ROWS, Aggregate, Scan, Source
-from woe_spark.kernel.aggregates.target import RowCounts, Target, label_text, label_texts
-from woe_spark.kernel.columns.values import Kind, as_category
+from woe_spark.kernel.aggregates.numbers import CountAtEdges, CountNumbers
+from woe_spark.kernel.aggregates.roles import Roles
+from woe_spark.kernel.aggregates.target import Target, label_text, label_texts
+from woe_spark.kernel.columns.values import Kind
 from woe_spark.kernel.errors import InputError, listing, refuse
-from woe_spark.kernel.limits import MAX_CLASSES, MAX_VARIABLES
+from woe_spark.kernel.limits import MAX_CLASSES
 from woe_spark.methods.buckets import fixed_edges
-from woe_spark.methods.pipeline import is_numeric, special_codes
-from woe_spark.methods.rules import Population
 from woe_spark.methods.screening import unsupported
-from woe_spark.methods.variable_counts import MAX_SCANS, VariableCounts
-
-
-def chosen_variables(names: Iterable[str], options: Options) -> list[str]:
-    left_out = {options.target, options.weight, options.frequency, *options.exclude}
-    chosen = [name for name in dict.fromkeys(options.columns or names) if name not in left_out]
-    if not chosen:
-        raise InputError("there are no variables to bin")
-    if len(chosen) > MAX_VARIABLES:
-        raise InputError(
-            f"{len(chosen):,} variables are over the limit of {MAX_VARIABLES:,}; "
-            "fit them in parts with columns"
-        )
-    return chosen
-
-
-def with_hints(source: Source, options: Options) -> Options:
-    """Add the type and order of categorical columns, unless their own options say otherwise."""
-    resolver, hinted = Resolver(options), {}
-    for name in chosen_variables(source.names, options):
-        hints, own = source.hints(name), resolver.own(name)
-        if not hints.is_categorical or implied_type(own) == "number":
-            continue
-        kind = source.kind(name)
-        if hints.order and not (own.get("order") or own.get("groups")):
-            codes = special_codes(
-                kind, resolver(name).model_copy(update={"type": "category"}), "special" in own
-            )
-            order = dict.fromkeys(as_category(value, kind) for value in hints.order)
-            added: dict[str, Any] = {"order": [value for value in order if value not in codes]}
-        elif is_numeric(kind, resolver(name)):
-            added = {"type": "category"}
-        else:
-            continue
-        if not type_conflicts(name, own | added, numeric=False):
-            hinted[name] = own | added
-    if not hinted:
-        return options
-    values = given(options)
-    return parse_options(values | {"variables": values.get("variables", {}) | hinted})
+from woe_spark.methods.variable_counts import VariableCounts
 
 
 def count_source(source: Source, options: Options) -> Counts:
-    resolver, names = Resolver(options), chosen_variables(source.names, options)
-    aggregates = _first_aggregates(source, names, options, resolver)
-    target = _target(source, options)
+    names = chosen_variables(source.names, options)
+    plans, target = _plan_variables(source, names, options), _target(source, options)
     for role, name in (("weight", options.weight), ("frequency", options.frequency)):
         if name and source.kind(name) in ("boolean", "date", "other"):
             raise InputError(f"{role} {name!r} should hold numbers")
-    decimals = _decimal_marks(source, aggregates, options)
-    for name, aggregate in aggregates.items():
-        if isinstance(aggregate, CountNumbers):
-            aggregates[name] = replace(aggregate, decimal=decimals[name])
-
-    def run(wanted: Collection[Aggregate]) -> tuple[RowCounts, list[tuple[Aggregate, Any]]]:
-        scan = Scan(dict(enumerate(wanted)), target, options.weight, options.frequency)
-        if not (results := source.scan(scan)):
-            raise InputError(f"{source.name} has no rows")
-        return results[ROWS], [(aggregate, results[key]) for key, aggregate in enumerate(wanted)]
-
+    decimals = _decimal_marks(source, plans, options)
+    categories = [CountCategories(name) for name, plan in plans.items() if not plan.is_numeric]
+    numbers = {
+        CountNumbers(name, source.kind(name), plan.codes, decimals[name]): plan.options
+        for name, plan in plans.items()
+        if plan.is_numeric
+    }
     # Given cuts are known from the start, so they never cost a scan of their own.
     at_cuts = [
-        CountAtEdges(aggregate, edges, checks=np.empty(0))
-        for name, aggregate in aggregates.items()
-        if isinstance(aggregate, CountNumbers)
-        and (edges := fixed_edges(None, resolver(name), None)) is not None
+        CountAtEdges(whole.column, whole, edges, checks=np.empty(0))
+        for whole, settled in numbers.items()
+        if (edges := fixed_edges(None, settled, None)) is not None
     ]
-    rows, results = run([*aggregates.values(), *at_cuts])
-    target.check(rows.labels)
-    first = {aggregate.column: counts for aggregate, counts in results[: len(aggregates)]}
-    at_edges = {aggregate.column: (counts,) for aggregate, counts in results[len(aggregates) :]}
+    roles = Roles(target, options.weight, options.frequency)
+    results = source.count([*numbers, *categories, *at_cuts], roles)
+    target.check(results.rows.labels)
+
+    first = {a.column: results[a] for a in categories} | {a.column: results[a] for a in numbers}
+    at_edges = {aggregate.column: (results[aggregate],) for aggregate in at_cuts}
     variables = {
         name: VariableCounts(
             _stored_kind(source.kind(name)),
@@ -103,79 +58,46 @@ def count_source(source: Source, options: Options) -> Counts:
         )
         for name in names
     }
-
-    population = Population(rows.totals, target.bad_classes)
-    unsettled = [
-        aggregate for aggregate in aggregates.values() if isinstance(aggregate, CountNumbers)
-    ]
-    for scans_left in range(MAX_SCANS - 1, 0, -1):
-        wanted = [
-            follow_up
-            for aggregate in unsettled
-            for follow_up in _follow_ups(
-                aggregate, variables[aggregate.column], resolver, population, scans_left
-            )
-        ]
-        if not wanted:
-            break
-        again, results = run(wanted)
-        if (again.read, again.labels) != (rows.read, rows.labels):
-            raise InputError(CHANGED)
-        progressed = absorb(variables, results, target.n_classes)
-        unsettled = [aggregate for aggregate in unsettled if aggregate.column in progressed]
-    inherited = {key: value for key, value in given(options).items() if key != "reader"}
+    refine(source, roles, results.rows, numbers, variables)
     columns = tuple(source.names)
-    return Counts(target, options.weight, rows, variables, columns, inherited, source.name)
+    return Counts(
+        target, options.weight, results.rows, variables, columns, recorded(options), source.name
+    )
 
 
 def _stored_kind(kind: Kind) -> Kind:
-    """Whether numbers came as integers depends on the feed, so it must not show in a model."""
+    """Whether numbers came as integers depends on the source, so it must not show in a model."""
     return "number" if kind == "integer" else kind
 
 
-def _first_aggregates(
-    source: Source, names: list[str], options: Options, resolver: Resolver
-) -> dict[str, Aggregate]:
-    aggregates: dict[str, Aggregate] = {}
-    problems = []
+def _plan_variables(source: Source, names: list[str], options: Options) -> dict[str, VariablePlan]:
+    """The variables whose type can be binned."""
+    resolver, plans, problems = Resolver(options), {}, []
     for name in names:
         try:
-            kind, settled, own = source.kind(name), resolver(name), resolver.own(name)
+            if not (reason := unsupported(source.kind(name))):
+                plans[name] = plan_variable(name, source.kind(name), resolver)
+            elif options.columns or resolver.own(name):
+                problems.append(f"column {name!r} cannot be binned: {reason}")
         except InputError as error:
             problems.append(str(error))
-            continue
-        if reason := unsupported(kind):
-            if options.columns or own:
-                problems.append(f"column {name!r} cannot be binned: {reason}")
-            continue
-        numeric = is_numeric(kind, settled)
-        problems += type_conflicts(name, own, numeric) if kind != "empty" else []
-        if numeric and kind == "boolean":
-            problems.append(f"variables.{name}: booleans are categories, not numbers")
-        try:
-            codes = special_codes(kind, settled, "special" in own)
-        except InputError as error:
-            problems.append(f"variables.{name}: {error}")
-            continue
-        aggregates[name] = CountNumbers(name, kind, codes) if numeric else CountCategories(name)
     refuse(problems)
-    return aggregates
+    return plans
 
 
 def _decimal_marks(
-    source: Source, aggregates: dict[str, Aggregate], options: Options
+    source: Source, plans: Mapping[str, VariablePlan], options: Options
 ) -> dict[str, str | None]:
     """How each variable's numbers are written. Those in text take a scan of their own."""
-    marks = {name: source.hints(name).decimal for name in aggregates}
-    texts = [name for name in aggregates if source.kind(name) == "text"]
-    parsed = [name for name in texts if isinstance(aggregates[name], CountNumbers)]
-    found: dict[str, str | None] = dict.fromkeys(texts)
-    if parsed:
-        scan = Scan(dict(enumerate(map(FindNotation, parsed))), None, evaluating=True)
-        results = source.scan(scan)
-        for key, name in enumerate(parsed if results else []):
-            found[name] = results[key].decimal(name, options.decimal, marks[name] == ",")
-    return marks | found
+    hinted = {name: source.hints(name).decimal for name in plans}
+    texts = [name for name in plans if source.kind(name) == "text"]
+    marks = hinted | dict.fromkeys(texts)
+    if searches := [FindNotation(name) for name in texts if plans[name].is_numeric]:
+        results = source.count(searches, Roles(all_rows=True))
+        for search in searches:
+            name = search.column
+            marks[name] = results[search].decimal(name, options.decimal, hinted[name] == ",")
+    return marks
 
 
 def _target(source: Source, options: Options) -> Target:
@@ -191,35 +113,15 @@ def _target(source: Source, options: Options) -> Target:
     labels = {*target.bad, *target.good}
     if not target.good:
         # The tables need a row for each class, so the labels take a scan of their one column.
-        scan = Scan({0: CountCategories(name)}, None, frequency=options.frequency, evaluating=True)
-        found = source.scan(scan).get(0)
+        aggregate = CountCategories(name)
+        found = source.count([aggregate], Roles(frequency=options.frequency, all_rows=True))[
+            aggregate
+        ]
         if isinstance(found, Skipped):
             raise InputError(f"multiclass cannot take {name!r} for labels: {found.reason}")
-        labels = set(map(label_text, found.categories if found else []))
+        labels = set(map(label_text, found.categories))
     if len(labels) > MAX_CLASSES:
         raise InputError(
             f"multiclass takes up to {MAX_CLASSES} labels; {name!r} has {len(labels):,}"
         )
     return replace(target, classes=tuple(sorted(labels)))
-
-
-def _follow_ups(
-    aggregate: CountNumbers,
-    counts: VariableCounts,
-    resolver: Resolver,
-    population: Population,
-    scans_left: int,
-) -> list[Aggregate]:
-    options = resolver(aggregate.column)
-    windows: list[Aggregate] = [
-        CountWindow(aggregate, *window) for window in counts.crowded(population.n_classes)
-    ]
-    edges = fixed_edges(counts, options, population)
-    if edges is not None and options.cap and options.cuts is None:
-        # Capped edges come from the cells, so those must be final before the edges are counted.
-        if windows and scans_left > 1:
-            return windows
-        windows = []
-    if edges is not None and counts.cells_for(edges) is None:
-        return [*windows, CountAtEdges(aggregate, edges, checks=counts.cells.high)]
-    return windows

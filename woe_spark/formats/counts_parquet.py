@@ -15,6 +15,7 @@ from woe_spark.formats.versions import stamp, version_of
 from woe_spark.kernel.aggregates.categories import CategoryCounts, Skipped
 from woe_spark.kernel.aggregates.cells import Cells
 from woe_spark.kernel.aggregates.numbers import EdgeCounts, NumberCounts
+from woe_spark.kernel.aggregates.rows import ROWS, WEIGHT
 from woe_spark.kernel.columns.values import Floats, Value
 from woe_spark.methods.variable_counts import VariableCounts
 
@@ -43,7 +44,7 @@ Row = dict[str, Any]
 
 
 def dumps(header: dict[str, Any], variables: Mapping[str, VariableCounts]) -> bytes:
-    n_classes, text = _n_classes(header), json.dumps(header)
+    text = json.dumps(header)
     # Pages have checksums of their own, but the footer has none.
     footer = {"woe_spark": json.dumps(stamp("counts") | {"crc32": zlib.crc32(text.encode())})}
     schema = SCHEMA.with_metadata(footer | {"woe_spark.header": text})
@@ -54,7 +55,7 @@ def dumps(header: dict[str, Any], variables: Mapping[str, VariableCounts]) -> by
             rows = [
                 {"variable": name, "kind": counts.kind, "decimal": counts.decimal} | table
                 for name, counts in items[start : start + _VARIABLES_PER_GROUP]
-                for table in _write_tables(counts, n_classes)
+                for table in _write_tables(counts)
             ]
             writer.write_batch(pa.RecordBatch.from_pylist(rows, schema))
     return sink.getvalue().to_pybytes()
@@ -92,10 +93,10 @@ def _rows_of(file: pq.ParquetFile) -> Iterator[Row]:
             yield dict(zip(batch.schema.names, map(plain, cells)))
 
 
-def _write_tables(counts: VariableCounts, n_classes: int) -> Iterator[Row]:
+def _write_tables(counts: VariableCounts) -> Iterator[Row]:
     def classes(table: Floats) -> Row:
-        rows, weights = table[:n_classes].astype(np.int64), table[n_classes:]
-        return {"rows": rows.ravel(), "weights": weights.ravel() if len(weights) else None}
+        weights = table[WEIGHT].ravel() if len(table) > 1 else None
+        return {"rows": table[ROWS].astype(np.int64).ravel(), "weights": weights}
 
     def cells(table: str, cells: Cells) -> Row:
         bounds = {"low": cells.low, "high": cells.high, "top": cells.top}
@@ -120,7 +121,7 @@ def _read_tables(tables: list[Row], n_classes: int) -> VariableCounts:
     def classes(row: Row) -> Floats:
         layers = [row[key] for key in ("rows", "weights") if row[key] is not None]
         width = len(row["rows"]) // n_classes
-        return np.concatenate(layers, dtype=float).reshape(len(layers) * n_classes, width)
+        return np.concatenate(layers, dtype=float).reshape(len(layers), n_classes, width)
 
     def cells(row: Row) -> Cells:
         return Cells(row["low"], row["high"], row["top"], classes(row), row["digits"])

@@ -54,7 +54,7 @@ def counts_from_1(saved: Iterable[Content]) -> tuple[Content, list[Content]]:
         "weight": weight,
         "read": rows["read"],
         "labels": _labels(rows["labels"]),
-        "totals": rows["totals"].tolist(),
+        "totals": rows["totals"].reshape(-1, len(target["classes"]) or 2).tolist(),
         "columns": columns,
         "options": options,
         "source": source,

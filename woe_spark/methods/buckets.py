@@ -11,6 +11,7 @@ from woe_spark.config.options import VariableOptions
 from woe_spark.config.resolve import method_of
 from woe_spark.kernel.aggregates.cells import Cells
 from woe_spark.kernel.aggregates.grid import round_cuts
+from woe_spark.kernel.aggregates.rows import side_by_side
 from woe_spark.kernel.columns.values import Floats, Ints, Value, plain
 from woe_spark.kernel.errors import listing
 from woe_spark.methods import edges as placing
@@ -39,12 +40,12 @@ class Buckets:
     other: int | None = None  # the bucket of the categories that were pooled and are not listed
 
     def __len__(self) -> int:
-        return self.counts.shape[1]
+        return self.counts.shape[-1]
 
     def with_codes(self, codes: list[Value], counts: Floats) -> "Buckets":
         members = [(code,) for code in codes] + self.members
         other = None if self.other is None else self.other + len(codes)
-        return replace(self, counts=np.hstack([counts, self.counts]), members=members, other=other)
+        return replace(self, counts=side_by_side(counts, self.counts), members=members, other=other)
 
     def has_other(self, start: int, stop: int) -> bool:
         return self.other is not None and start <= self.other < stop
@@ -124,9 +125,9 @@ def _buckets_at_edges(counts: VariableCounts, edges: Floats, cuts: list[float] |
     if cuts is None:
         return replace(buckets, edges=edges[filled[:-1]])
     # Given cuts stay, even around an empty bin.
-    table = np.zeros((len(cells.counts), len(cuts) + 1))
+    table = np.zeros((*cells.counts.shape[:-1], len(cuts) + 1))
     low, high = np.full((2, len(cuts) + 1), np.nan)
-    table[:, filled], low[filled], high[filled] = buckets.counts, buckets.low, buckets.high
+    table[..., filled], low[filled], high[filled] = buckets.counts, buckets.low, buckets.high
     return Buckets(table, [], low, high, np.array(cuts, float))
 
 
@@ -134,4 +135,4 @@ def _gather(cells: Cells, starts: Ints) -> Buckets:
     if len(starts) == len(cells):
         return Buckets(cells.counts, [], cells.low, cells.high)
     high = cells.high[np.append(starts[1:], len(cells)) - 1]
-    return Buckets(np.add.reduceat(cells.counts, starts, axis=1), [], cells.low[starts], high)
+    return Buckets(np.add.reduceat(cells.counts, starts, axis=-1), [], cells.low[starts], high)

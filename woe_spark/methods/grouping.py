@@ -10,6 +10,7 @@ import numpy as np
 
 from woe_spark.config.options import VariableOptions
 from woe_spark.kernel.aggregates.categories import CategoryCounts
+from woe_spark.kernel.aggregates.rows import ROWS, side_by_side
 from woe_spark.kernel.bins.frozen import Other
 from woe_spark.kernel.columns.numerals import MISSING_WORDS
 from woe_spark.kernel.columns.values import Floats, Kind, Value, as_category, held_as
@@ -53,9 +54,9 @@ def group_categories(
             )
     every = counts.as_categories()
     place = {category: index for index, category in enumerate(every.categories)}
-    padded = np.hstack([np.zeros((len(every.counts), 1)), every.counts])
-    irregular = padded[:, [*(place.pop(code, -1) + 1 for code in held_codes), -1]]
-    names, table = list(place), every.counts[:, list(place.values())]
+    padded = side_by_side(np.zeros(every.counts.shape[:-1]), every.counts)
+    irregular = padded[..., [*(place.pop(code, -1) + 1 for code in held_codes), -1]]
+    names, table = list(place), every.counts[..., list(place.values())]
     if groups:
         rest = tuple(sorted(set(names).difference(*groups)))
         buckets = _buckets_of([*map(tuple, groups), *([rest] if rest else [])], names, table)
@@ -69,9 +70,9 @@ def group_categories(
 
 def missing_word(counts: CategoryCounts) -> Value | None:
     """Where no row is missing, the commonest category that other readers take for missing."""
-    if counts.counts[:, -1].any():
+    if counts.counts[..., -1].any():
         return None
-    rows = dict(zip(counts.categories, counts.counts.sum(0)))
+    rows = dict(zip(counts.categories, counts.counts[ROWS].sum(0)))
     words = [text for text in rows if isinstance(text, str) and text.lower() in MISSING_WORDS]
     # pandas leaves these two as text, so they are the last that a NaN can have been.
     return max(words, key=lambda word: (word not in ("?", "."), rows[word]), default=None)
@@ -79,7 +80,7 @@ def missing_word(counts: CategoryCounts) -> Value | None:
 
 def words_read_as_missing(counts: CategoryCounts) -> tuple[str, ...]:
     """Where rows are missing, the words that they may have been before another reader took them."""
-    if not counts.counts[:, -1].any():
+    if not counts.counts[..., -1].any():
         return ()
     met = {text.lower() for text in counts.categories}
     return tuple(word for word in MISSING_WORDS if word not in met)
@@ -135,14 +136,14 @@ def _pooled(
         members += [tuple(compress(names, pooled))] if pools else []
         buckets = _by_bad_rate(_buckets_of(sorted(members), names, table), population)
         return Grouping(buckets, irregular, pools, [])
-    together = table[:, pooled].sum(1)
+    together = table[..., pooled].sum(-1)
     buckets = Buckets(
-        np.column_stack([table[:, ~pooled], together]), [*members, ()], other=len(members)
+        side_by_side(table[..., ~pooled], together), [*members, ()], other=len(members)
     )
     shares = population.mass(table).sum(0) / population.size
     other = Other(
         bin=-1,
-        rows=int(together[: population.n_classes].sum()),
+        rows=int(together[ROWS].sum()),
         share=float(shares[pooled].sum()),
         expected_share=float(shares[pooled | borderline(table, population)].sum()),
     )
@@ -152,16 +153,15 @@ def _pooled(
 def _buckets_of(members: Members, names: list[Value], table: Floats) -> Buckets:
     owner = {category: index for index, group in enumerate(members) for category in group}
     owners = np.array([owner[name] for name in names], np.intp)
-    return Buckets(
-        np.array([np.bincount(owners, row, len(members)) for row in table], float), members
-    )
+    sums = [[np.bincount(owners, row, len(members)) for row in measure] for measure in table]
+    return Buckets(np.array(sums, float), members)
 
 
 def _by_bad_rate(buckets: Buckets, population: Population) -> Buckets:
     places = np.argsort(_bad_rates(buckets.counts, population), kind="stable").tolist()
     return replace(
         buckets,
-        counts=buckets.counts[:, places],
+        counts=buckets.counts[..., places],
         members=[buckets.members[place] for place in places],
         other=None if buckets.other is None else places.index(buckets.other),
     )

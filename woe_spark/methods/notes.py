@@ -7,6 +7,7 @@ import numpy as np
 
 from woe_spark.config.options import VariableOptions
 from woe_spark.kernel.aggregates.categories import CategoryCounts
+from woe_spark.kernel.aggregates.rows import ROWS
 from woe_spark.kernel.bins.frozen import Bin, Note
 from woe_spark.kernel.columns.values import Floats, plain
 from woe_spark.kernel.errors import listing, sample_of
@@ -93,7 +94,7 @@ def on_categories(
 
 
 def _pooled(pool: Pool, population: Population) -> str:
-    count, share = pool.members.sum(), pool.counts[: population.n_classes].sum() / population.size
+    count, share = pool.members.sum(), pool.counts[ROWS].sum() / population.size
     noun = "category" if count == 1 else "categories"
     return f"{count:,} {noun} ({share:.1%} of rows) for {_POOLING_REASONS[pool.rule]}"
 

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from woe_spark.kernel.aggregates.rows import ROWS, side_by_side
 from woe_spark.kernel.bins.frozen import Bin
 from woe_spark.kernel.columns.values import Floats, Value
 from woe_spark.methods.buckets import Buckets
@@ -31,10 +32,10 @@ def outlines_of(
     """The regular bins that begin at the buckets `starts`."""
     bounds = [*starts, len(buckets)]
     cuts = buckets.cuts(np.array(bounds)) if numeric else []
-    totals = (np.add.reduceat(buckets.counts, starts, axis=1) if starts else buckets.counts).T
+    totals = np.add.reduceat(buckets.counts, starts, axis=-1) if starts else buckets.counts
     first, outlines = len(buckets.members), []
     for index, (start, stop) in enumerate(pairwise(bounds)):
-        values, counts = buckets.values(start, stop), totals[index]
+        values, counts = buckets.values(start, stop), totals[..., index]
         if not numeric:
             values = values if keep_order else tuple(sorted(values))
             outline = Outline(
@@ -53,7 +54,7 @@ def outlines_of(
             outline = Outline("interval", counts, values, lower, upper, least, greatest)
         outlines.append(outline)
     if numeric and not len(buckets.low):
-        nothing = np.zeros(len(buckets.counts))
+        nothing = np.zeros(buckets.counts.shape[:-1])
         outlines.append(Outline("interval", nothing, lower=-math.inf, upper=math.inf))
     return outlines
 
@@ -66,12 +67,12 @@ def measured_bins(
     outlines: list[Outline], population: Population, sign: int
 ) -> tuple[tuple[Bin, ...], float]:
     """The bins, and their IV."""
-    table = np.array([outline.counts for outline in outlines]).T
+    table = side_by_side(*(outline.counts for outline in outlines))
     good, bad = population.good_and_bad(population.mass(table))
     woe, iv = population.woe_and_iv(good, bad)
     if not population.weighted:
         good, bad = good.astype(np.int64), bad.astype(np.int64)
-    rows = table[: population.n_classes].astype(np.int64).T.tolist()
+    rows = table[ROWS].astype(np.int64).T.tolist()
     measures = zip(outlines, rows, good.tolist(), bad.tolist(), (sign * woe + 0.0).tolist())
     bins = tuple(
         Bin(

@@ -7,6 +7,7 @@ import numpy as np
 from woe_spark.config.options import VariableOptions
 from woe_spark.config.resolve import method_of
 from woe_spark.kernel.aggregates.numbers import NumberCounts
+from woe_spark.kernel.aggregates.rows import ROWS
 from woe_spark.kernel.bins.frozen import Note, Variable
 from woe_spark.kernel.columns.values import Floats, Kind, Value, as_category, as_kind, held_as
 from woe_spark.kernel.errors import InputError, sample_of
@@ -81,7 +82,7 @@ def _bin_number(
         closed=options.closed if method == "cuts" else "right",
         ordered=True,
         unseen="neutral",
-        missing_share=float(population.mass(irregular[:, -1]).sum() / population.size),
+        missing_share=float(population.mass(irregular[..., -1]).sum() / population.size),
         blanks=blanks,
         notes=(*notes.on_content(bins, iv), *found, *notes.on_number(method, options, blanks)),
         decimal=counts.decimal,
@@ -109,11 +110,11 @@ def _bin_category(
         outlines.pop()
         host = next((i for i, outline in enumerate(outlines) if word in outline.values), None)
         host = _bin_of_other(outlines) if host is None else host
-        outlines[host] = with_missing(outlines[host], irregular[:, -1])
+        outlines[host] = with_missing(outlines[host], irregular[..., -1])
     if other:
         other = other._replace(bin=_bin_of_other(outlines))
     elif not (options.unseen == "worst" and len(trace.buckets)):
-        outlines.append(Outline("unseen", np.zeros(len(irregular))))
+        outlines.append(Outline("unseen", np.zeros(irregular.shape[:-1])))
     bins, iv = measured_bins(outlines, population, sign)
     variable = Variable(
         name=name,
@@ -124,7 +125,7 @@ def _bin_category(
         closed="right",
         ordered=bool(options.order),
         unseen=options.unseen or "neutral",
-        missing_share=float(population.mass(irregular[:, -1]).sum() / population.size),
+        missing_share=float(population.mass(irregular[..., -1]).sum() / population.size),
         blanks=words_read_as_missing(every) if counts.kind == "text" else (),
         notes=(
             *notes.on_content(bins, iv, has_other=bool(other)),
@@ -149,12 +150,12 @@ def _find_bins(
 ) -> tuple[list[Outline], Trace, list[Note]]:
     """The regular bins, then those of codes and missing. `number_kind` is None for categories."""
     searching = method in SEARCHING
-    merging = irregular[:, :-1].any(0) & (options.merge_special and searching)
+    merging = irregular[ROWS, :, :-1].any(0) & (options.merge_special and searching)
     if merging.any():
         merged = np.flatnonzero(merging)
-        buckets = buckets.with_codes([codes[index] for index in merged], irregular[:, merged])
-    alone, missing = np.flatnonzero(~merging).tolist(), irregular[:, -1]
-    filled_irregular = irregular[:, alone].any(0).sum() + (
+        buckets = buckets.with_codes([codes[index] for index in merged], irregular[..., merged])
+    alone, missing = np.flatnonzero(~merging).tolist(), irregular[..., -1]
+    filled_irregular = irregular[ROWS][:, alone].any(0).sum() + (
         options.missing == "separate" and missing.any()
     )
     mass = population.mass(buckets.counts)
@@ -168,7 +169,7 @@ def _find_bins(
     keep_order = bool(options.groups or options.order)
     outlines = outlines_of(buckets, found.starts, bool(number_kind), keep_order)
     for index in alone:
-        counts, code = irregular[:, index], codes[index]
+        counts, code = irregular[..., index], codes[index]
         seen = held_as(code, number_kind) if number_kind and counts.any() else None
         outlines.append(Outline("special", counts, (code,), min=seen, max=seen))
     if host is None:

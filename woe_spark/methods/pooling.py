@@ -9,6 +9,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from woe_spark.kernel.aggregates.rows import ROWS
 from woe_spark.kernel.columns.values import Floats
 from woe_spark.methods.rules import TIE, TINY, Population
 from woe_spark.methods.stats import chi_square_tail
@@ -37,7 +38,7 @@ def pool_by_share(counts: Floats, rare_share: float, population: Population) -> 
 
 
 def pool_by_evidence(counts: Floats, population: Population) -> list[Pool]:
-    good, bad = population.good_and_bad(counts[: population.n_classes])
+    good, bad = population.good_and_bad(counts[ROWS])
     rows = good + bad
     tiny = _is_tiny(rows, population)
     small = ~tiny & (rows < _LARGE_SHARE * population.size)
@@ -56,7 +57,7 @@ def borderline(counts: Floats, population: Population) -> Mask:
     Left out of training, any of their rows would have been `other`. So they tell how much more of
     it new rows will have, as the values met once tell how many new values will come.
     """
-    return _is_tiny(counts[: population.n_classes].sum(0) - 1, population)
+    return _is_tiny(counts[ROWS].sum(0) - 1, population)
 
 
 def _is_tiny(rows: Floats, population: Population) -> Mask:
@@ -94,4 +95,6 @@ def _strength(good: Floats, bad: Floats) -> float:
 
 
 def _pools(counts: Floats, **masks: Mask) -> list[Pool]:
-    return [Pool(rule, mask, counts[:, mask].sum(1)) for rule, mask in masks.items() if mask.any()]
+    return [
+        Pool(rule, mask, counts[..., mask].sum(-1)) for rule, mask in masks.items() if mask.any()
+    ]

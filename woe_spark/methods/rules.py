@@ -1,10 +1,11 @@
-"""The sample that bins are measured against, and the rules that they must obey."""
+"""The population that bins are measured against, and the rules that they must obey."""
 
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 import numpy as np
 
+from woe_spark.kernel.aggregates.rows import ROWS, WEIGHT
 from woe_spark.kernel.columns.values import Floats
 from woe_spark.kernel.errors import InputError
 from woe_spark.kernel.limits import MIN_TOTAL_WEIGHT
@@ -18,20 +19,19 @@ class Population:
     """The class totals of all labelled rows. Weights are scaled to mean 1 here."""
 
     def __init__(self, totals: Floats, bad_classes: list[bool]) -> None:
-        self.n_classes = len(bad_classes)
         self.is_bad = np.array(bad_classes)
-        self.weighted = len(totals) > self.n_classes
-        self.rows = totals[: self.n_classes]
+        self.weighted = len(totals) > 1
+        self.rows = totals[ROWS]
         self.size = float(self.rows.sum())
-        weight = totals[-self.n_classes :].sum()
+        weight = totals[WEIGHT].sum()
         if 0 < weight < MIN_TOTAL_WEIGHT:
             raise InputError(f"the weights add up to under {MIN_TOTAL_WEIGHT:g}; scale them up")
         self._scale = self.size / weight if weight else 1
         self.good, self.bad = map(float, self.good_and_bad(self.mass(totals)))
 
     def mass(self, counts: Floats) -> Floats:
-        """The weight of each class, from counts laid out as the kernel has them."""
-        return counts[self.n_classes :] * self._scale if self.weighted else counts
+        """The weight of each class, from a table of counts."""
+        return counts[WEIGHT] * self._scale if self.weighted else counts[ROWS]
 
     def good_and_bad(self, mass: Floats) -> tuple[Floats, Floats]:
         return mass[~self.is_bad].sum(0), mass[self.is_bad].sum(0)

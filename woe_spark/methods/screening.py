@@ -5,6 +5,7 @@ import re
 import numpy as np
 
 from woe_spark.kernel.aggregates.categories import CategoryCounts, Skipped
+from woe_spark.kernel.aggregates.rows import ROWS
 from woe_spark.kernel.columns.values import Floats, Kind, parse_numbers
 from woe_spark.kernel.errors import sample_of
 from woe_spark.methods.pooling import LEAST_ROWS
@@ -24,7 +25,7 @@ def unsupported(kind: Kind) -> str | None:
     return None
 
 
-def skip_reason(counts: VariableCounts, type_given: bool, n_classes: int) -> str | None:
+def skip_reason(counts: VariableCounts, type_given: bool) -> str | None:
     first = counts.first
     if isinstance(first, Skipped):
         return first.reason
@@ -32,7 +33,7 @@ def skip_reason(counts: VariableCounts, type_given: bool, n_classes: int) -> str
         return unsupported(counts.kind)
     if type_given or len(first.categories) <= _FEW_TEXTS:
         return None
-    rows = first.counts[:n_classes, :-1].sum(0)
+    rows = first.counts[ROWS, :, :-1].sum(0)
     numbers = _mostly_numbers(list(first.categories), rows)
     if 2 * (rows == 1).sum() <= rows.sum():
         return numbers

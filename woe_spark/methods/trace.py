@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from woe_spark.kernel.aggregates.rows import ROWS
 from woe_spark.kernel.bins.labels import bin_label
 from woe_spark.methods.buckets import Buckets
 from woe_spark.methods.pooling import Pool
@@ -55,7 +56,7 @@ class Trace:
             "left": f"{pool.members.sum():,} of {len(pool.members):,} categories",
             "right": "",
             "both": "pooled" if self.buckets.other is None else "other",
-            "left_count": int(pool.counts[: population.n_classes].sum()),
+            "left_count": int(pool.counts[ROWS].sum()),
             "right_count": 0,
             "left_bad_rate": float(ratio(bad, good + bad)),
         }
@@ -93,9 +94,9 @@ class Trace:
         }
         totals = running_totals(buckets.counts)
         for side, first, last in (("left", starts, middles), ("right", middles, stops)):
-            counts = totals[:, last] - totals[:, first]
+            counts = totals[..., last] - totals[..., first]
             good, bad = population.good_and_bad(population.mass(counts))
             table[side] = [labels[span] for span in zip(first, last)]
-            table[f"{side}_count"] = counts[: population.n_classes].sum(0).astype(np.int64)
+            table[f"{side}_count"] = counts[ROWS].sum(0).astype(np.int64)
             table[f"{side}_bad_rate"] = ratio(bad, good + bad)
         return {name: table[name] for name in STEP_COLUMNS}

@@ -9,6 +9,7 @@ from woe_spark.kernel.aggregates.categories import CategoryCounts, Skipped
 from woe_spark.kernel.aggregates.cells import Cells, join, on_grid
 from woe_spark.kernel.aggregates.grid import finest_digits
 from woe_spark.kernel.aggregates.numbers import EdgeCounts, NumberCounts
+from woe_spark.kernel.aggregates.rows import WEIGHT, side_by_side
 from woe_spark.kernel.columns.values import LEAST_LONG, Floats, Kind, family, held_as, text_of
 from woe_spark.kernel.errors import InputError
 
@@ -45,10 +46,10 @@ class VariableCounts:
     def cells(self) -> Cells:
         return self.numbers.cells if self.refined is None else self.refined
 
-    def crowded(self, n_classes: int) -> list[Window]:
+    def crowded(self) -> list[Window]:
         """The cells that hide over 5% of the variable's rows below their greatest value."""
         cells = self.cells
-        mass = cells.counts[-n_classes:].sum(0)
+        mass = cells.counts[WEIGHT].sum(0)
         found = np.flatnonzero(mass - cells.top > _CROWDED_SHARE * (1 + 1e-9) * mass.sum())
         return list(zip(cells.low[found].tolist(), cells.high[found].tolist()))
 
@@ -67,11 +68,14 @@ class VariableCounts:
         numbers = self.numbers
         if codes == numbers.codes:
             return self
-        cells, irregular = self.cells, dict(zip((*numbers.codes, None), numbers.irregular.T))
+        cells, irregular = (
+            self.cells,
+            dict(zip((*numbers.codes, None), np.moveaxis(numbers.irregular, -1, 0))),
+        )
         for code in set(numbers.codes) - set(codes):
             if (counts := irregular.pop(code)).any():
                 value = np.array([held_as(code, self.kind)])
-                cells = _with_cell(cells, Cells(value, value, np.zeros(1), counts[:, None]))
+                cells = _with_cell(cells, Cells(value, value, np.zeros(1), counts[..., None]))
         for code in sorted(set(codes) - set(numbers.codes)):
             held = held_as(code, self.kind)
             holds = (cells.low <= held) & (held <= cells.high)
@@ -79,8 +83,8 @@ class VariableCounts:
                 raise NeedsRows(
                     f"the code {text_of(code)} was not counted apart from its neighbours"
                 )
-            cells, irregular[code] = cells[~holds], cells.counts[:, holds].sum(1)
-        table = np.column_stack([irregular[code] for code in (*codes, None)])
+            cells, irregular[code] = cells[~holds], cells.counts[..., holds].sum(-1)
+        table = side_by_side(*(irregular[code] for code in (*codes, None)))
         first = NumberCounts(cells, codes, table, numbers.blanks)
         return VariableCounts(self.kind, first, decimal=self.decimal)
 
@@ -94,7 +98,7 @@ class VariableCounts:
         if len(cells) and (self.kind == "text" or not is_exact):
             raise NeedsRows("it was counted as a number, not as categories")
         return CategoryCounts(
-            tuple(cells.low.tolist()), np.hstack([cells.counts, numbers.irregular])
+            tuple(cells.low.tolist()), side_by_side(cells.counts, numbers.irregular)
         )
 
     def map_counts(self, change: Callable[[Floats], Floats]) -> "VariableCounts":
@@ -120,7 +124,7 @@ class VariableCounts:
         return f"numbers with special = [{codes}]"
 
 
-def add_variables(left: VariableCounts, right: VariableCounts, n_classes: int) -> VariableCounts:
+def add_variables(left: VariableCounts, right: VariableCounts) -> VariableCounts:
     left = _typed_like(left, right)
     right = _typed_like(right, left)
     if left.describe() != right.describe():
@@ -141,7 +145,7 @@ def add_variables(left: VariableCounts, right: VariableCounts, n_classes: int) -
     if isinstance(total.first, NumberCounts):
         # The parts' own finer cells stand in for the refining scans.
         for _ in range(MAX_SCANS - 1):
-            if windows := total.crowded(n_classes):
+            if windows := total.crowded():
                 pieces = join([left.cells, right.cells])
                 total = total.with_finer([_inside(pieces, window) for window in windows])
     return total
@@ -156,14 +160,14 @@ def _typed_like(counts: VariableCounts, other: VariableCounts) -> VariableCounts
     """A column that held nothing but nulls takes the type of the other part."""
     first = counts.first
     if isinstance(first, NumberCounts) and counts.kind != other.kind:
-        holds_nothing = not len(first.cells) and not first.irregular[:, :-1].any()
+        holds_nothing = not len(first.cells) and not first.irregular[..., :-1].any()
     else:
         holds_nothing = isinstance(first, CategoryCounts) and not first.categories
     if not holds_nothing or other.kind == "empty":
         return counts
     missing = counts.as_categories().counts
     if isinstance(other.first, NumberCounts):
-        irregular = np.hstack([np.zeros((len(missing), len(other.first.codes))), missing])
+        irregular = side_by_side(np.zeros((*missing.shape[:-1], len(other.first.codes))), missing)
         nothing = other.first.cells[:0]
         return VariableCounts(other.kind, NumberCounts(nothing, other.first.codes, irregular))
     return VariableCounts(other.kind, other.first and CategoryCounts((), missing))

@@ -1,6 +1,6 @@
 """The tables, breaches and report of an evaluation."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from functools import cached_property
 from typing import Any
 
@@ -14,7 +14,10 @@ from woe_spark.kernel.errors import InputError, unknown
 from woe_spark.kernel.limits import DEFAULT_MAX_PSI, DEFAULT_MAX_UNSEEN, PSI_WATCH
 from woe_spark.methods import stats
 from woe_spark.model import monitoring
+from woe_spark.model.evidence import Evidence
 from woe_spark.model.segment_counts import Folded, SegmentCounts
+from woe_spark.model.state import ModelState
+from woe_spark.model.training import report_data
 from woe_spark.reporting.content import ReportData, TestRows
 from woe_spark.reporting.writing import write_report
 
@@ -26,15 +29,9 @@ _OF_ALL_ROWS = ["all_count", "all_share"]
 class Evaluation:
     """What `Model.evaluate` returns."""
 
-    def __init__(
-        self,
-        counted: SegmentCounts,
-        sign: int,
-        train_rows: int,
-        training: Callable[[TestRows], ReportData],
-    ) -> None:
-        self._counted, self._sign = counted, sign
-        self._train_rows, self._training = train_rows, training
+    def __init__(self, counted: SegmentCounts, state: ModelState, evidence: Evidence) -> None:
+        self._counted, self._state, self._evidence = counted, state, evidence
+        self._sign, self._train_rows = state.sign, state.rows["used"]
         self._variables = {variable.name: variable for variable in counted.variables}
         self.by, self.segments, self.rows = counted.by, counted.segments, counted.rows
 
@@ -69,9 +66,9 @@ class Evaluation:
 
     def report(self, path: PathLike) -> None:
         """Write training beside these rows, as `.html` or `.xlsx`."""
-        write_report(self.content(self.breaches()), locate(path))
+        write_report(self.report_data(self.breaches()), locate(path))
 
-    def content(self, breaches: Sequence[monitoring.Breach]) -> ReportData:
+    def report_data(self, breaches: Sequence[monitoring.Breach]) -> ReportData:
         test = TestRows(
             source=self._counted.source,
             rows=self.rows,
@@ -85,7 +82,7 @@ class Evaluation:
             users_tables=self._users_tables,
             users_summary=self.summary,
         )
-        return self._training(test)
+        return report_data(self._state, self._evidence, test)
 
     def _users_tables(self, names: Sequence[str], overall: bool) -> Iterator[pd.DataFrame]:
         return (table.drop(columns=_OF_ALL_ROWS) for table in self._tables(names, overall))

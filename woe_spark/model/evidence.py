@@ -24,10 +24,12 @@ class Evidence:
 
     def __init__(
         self,
+        source: str,
         counts: Counts | None = None,
         traces: Mapping[str, Trace] | None = None,
         saved: Saved | None = None,
     ) -> None:
+        self.source = source
         self._counts, self._traces, self._saved = counts, dict(traces or {}), saved
 
     @property
@@ -75,7 +77,7 @@ class Evidence:
         whole = self.counts
         if whole:
             whole = replace(whole, variables={**whole.variables, name: counts.variables[name]})
-        changed = Evidence(whole, self._traces | {name: trace}, self._saved)
+        changed = Evidence(self.source, whole, self._traces | {name: trace}, self._saved)
         changed._saved_steps = self._saved_steps
         return changed
 

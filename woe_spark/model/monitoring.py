@@ -3,7 +3,7 @@
 The jobs, `breaches`, `select` and the report all come here.
 """
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -12,6 +12,7 @@ import pandas as pd
 from woe_spark.config.options import Limits
 from woe_spark.kernel.bins.frozen import Variable
 from woe_spark.kernel.columns.values import Floats
+from woe_spark.kernel.tasks.transform_work import Written
 from woe_spark.methods import stats
 
 # For each measure, the chance that a batch drawn like the training rows fails any of its tests.
@@ -63,15 +64,14 @@ def unseen_columns(
 
 def unseen_in_rows(
     variables: Sequence[Variable],
-    untrained: Mapping[str, int],
-    other: Mapping[str, int],
-    rows: int,
+    written: Written,
     train_rows: int,
 ) -> pd.DataFrame:
     """The same from plain counts of rows, which is all that a transform takes."""
-    names = [variable.name for variable in variables]
+    names, rows = [variable.name for variable in variables], written.size
     shares = (
-        np.array([found.get(n, 0) for n in names]) / max(rows, 1) for found in (untrained, other)
+        np.array([found.get(n, 0) for n in names]) / max(rows, 1)
+        for found in (written.untrained, written.other)
     )
     trained, expected = other_shares(variables)
     # These rows are not weighted. They may be like the training rows, or like their population.

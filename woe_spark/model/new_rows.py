@@ -7,8 +7,9 @@ from typing import Any
 
 from woe_spark.config.options import ReadOptions
 from woe_spark.config.parsing import parse
-from woe_spark.engines.choosing import csv_only, open_source, require_columns, warn_of_unused
-from woe_spark.kernel.aggregates.scan import Scan
+from woe_spark.engines.choosing import open_source, require_columns, unused_options, warn_of_unused
+from woe_spark.engines.interface import Source, Transform
+from woe_spark.kernel.aggregates.roles import Roles
 from woe_spark.kernel.bins.frozen import Variable
 from woe_spark.kernel.columns.names import find_columns
 from woe_spark.kernel.columns.values import family
@@ -24,7 +25,7 @@ log = logging.getLogger("woe_spark")
 class Opened:
     """`variables` know their columns in `source`. So does `also`, the other columns asked for."""
 
-    source: Any
+    source: Source
     variables: list[Variable]
     also: list[str]
 
@@ -45,7 +46,7 @@ def open_rows(
         passes_on=passes_on,
     )
     source = open_source(data, spark, options, expected)
-    warn_of_unused(csv_only(options, source), source.name)
+    warn_of_unused(unused_options(options, source), source.name)
     columns = find_columns(names, source.names)
     others = find_columns(also, source.names)
     require_columns(source.names, [*columns.values(), *others.values()])
@@ -56,6 +57,21 @@ def open_rows(
         for v in fitted.variables
     ]
     return Opened(source, variables, list(dict.fromkeys(others.values())))
+
+
+def open_to_transform(
+    fitted: ModelState,
+    data: Any,
+    encode: str,
+    keep: list[str] | None,
+    spark: Any,
+    reading: Mapping[str, Any],
+) -> tuple[Source, Transform]:
+    rows = open_rows(fitted, data, keep or [], spark, reading, passes_on=True)
+    names = rows.source.names
+    frequency = fitted.frequency if fitted.frequency in names else None
+    kept = names if keep is None else rows.also
+    return rows.source, Transform(rows.variables, encode, kept, keep is None, frequency)
 
 
 def count_rows(fitted: ModelState, rows: Opened, labels: bool) -> SegmentCounts:
@@ -80,7 +96,7 @@ def count_rows(fitted: ModelState, rows: Opened, labels: bool) -> SegmentCounts:
         if source.kind(name) == "other":
             raise InputError(f"column {name!r} is of a nested type")
     counted = SegmentCounts(
-        source, rows.variables, Scan({}, target, weight, frequency, by, evaluating=True)
+        source, rows.variables, Roles(target, weight, frequency, by, all_rows=True)
     )
     if target and counted.rows["left_out"]:
         named = target.left_out(counted.labels)

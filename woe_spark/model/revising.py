@@ -1,15 +1,13 @@
-"""Make a new model from an old one: re-bin one variable, or drop some."""
+"""Make a new model from an old one: re-bin one variable."""
 
 from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
 
-import pandas as pd
-
 from woe_spark.config.options import ReadOptions, VariableOptions, given
 from woe_spark.config.parsing import parse, parse_options
 from woe_spark.config.resolve import Resolver, revised
-from woe_spark.engines.choosing import open_source, require_columns
+from woe_spark.engines.choosing import is_in_memory, open_source, require_columns
 from woe_spark.fitting.assembling import bin_all
 from woe_spark.fitting.scans import count_source
 from woe_spark.kernel.bins.frozen import Variable
@@ -41,7 +39,7 @@ def adjust(
     values = fitted.options | {"variables": fitted.options.get("variables", {}) | {name: own}}
     alone = {"columns": [name], "exclude": [], "variables": {name: own}}
     options = parse_options(
-        values | alone | ({"where": None} if isinstance(data, pd.DataFrame) else {}) | reading
+        values | alone | ({"where": None} if is_in_memory(data) else {}) | reading
     )
 
     if data is not None:
@@ -78,12 +76,3 @@ def adjust(
 
 def _tallied(labels: Mapping[str, int]) -> str:
     return listing(labels.values(), 3)
-
-
-def drop(fitted: ModelState, reasons: Mapping[str, str]) -> ModelState:
-    kept = tuple(variable for variable in fitted.variables if variable.name not in reasons)
-    if not kept:
-        raise InputError(
-            f"select would drop every variable; for the first, {next(iter(reasons.values()))}"
-        )
-    return replace(fitted, variables=kept, dropped=fitted.dropped | dict(reasons))

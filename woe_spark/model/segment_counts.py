@@ -6,10 +6,19 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from woe_spark.fitting.counts import summarise_rows
+from woe_spark.engines.interface import Source
+from woe_spark.kernel.aggregates.base import Aggregate
 from woe_spark.kernel.aggregates.date_orders import FindDateOrders
-from woe_spark.kernel.aggregates.scan import ROWS, Aggregate, Results, Scan, Source
-from woe_spark.kernel.aggregates.slots import CountSlots, SumSquaredWeights
+from woe_spark.kernel.aggregates.roles import Roles
+from woe_spark.kernel.aggregates.scan import Results
+from woe_spark.kernel.aggregates.slots import (
+    GREATEST,
+    LEAST,
+    SLOT_ROWS,
+    SLOT_WEIGHT,
+    CountSlots,
+    SumSquaredWeights,
+)
 from woe_spark.kernel.bins.frozen import Variable
 from woe_spark.kernel.columns.dates import LIKELIEST, ORDERS
 from woe_spark.kernel.columns.values import Floats, Ints, Value, plain
@@ -17,7 +26,6 @@ from woe_spark.kernel.errors import InputError, sample_of
 from woe_spark.methods import stats
 from woe_spark.model.tables import Tables
 
-_LEAST, _GREATEST, _ROWS, _WEIGHT = range(4)
 _BINS_AT_ONCE = 50_000
 
 
@@ -39,40 +47,40 @@ class Folded(NamedTuple):
 
 
 class SegmentCounts:
-    """One scan of a source. `plan` names the label, weight, frequency and segment columns."""
+    """One scan of a source."""
 
-    def __init__(self, source: Source, variables: Sequence[Variable], plan: Scan) -> None:
-        aggregates: dict[int, Aggregate] = dict(enumerate(map(CountSlots, variables)))
-        if plan.weight:
-            aggregates[len(variables)] = SumSquaredWeights(plan.weight)
-        results = _scan(source, replace(plan, aggregates=aggregates))
-        target = self._target = plan.target
+    def __init__(self, source: Source, variables: Sequence[Variable], roles: Roles) -> None:
+        slots = list(map(CountSlots, variables))
+        squared = [SumSquaredWeights(roles.weight)] if roles.weight else []
+        results = _scan(source, [*slots, *squared], roles)
+        target = self._target = roles.target
         if target:
-            target.check(results[ROWS].labels)
-        self.source, self.by, self.variables = source.name, plan.by, variables
-        self.weight, self.labels = plan.weight, results[ROWS].labels
-        self.segments: list[Value] = [plain(segment) for segment in results[0].segments]
+            target.check(results.rows.labels)
+        self.source, self.by, self.variables = source.name, roles.by, variables
+        self.weight, self.labels = roles.weight, results.rows.labels
+        first = results[slots[0]]
+        self.segments: list[Value] = [plain(segment) for segment in first.segments]
 
         # Axes: measure, segment, class, slot. The rows with no usable label come after the classes.
-        self._counts = {v.name: results[key].table for key, v in enumerate(variables)}
+        self._counts = {counted.variable.name: results[counted].table for counted in slots}
         self._n_classes = target.n_classes if target else 0
-        rows, weights = results[0].table[_ROWS:].sum(-1)
+        rows, weights = first.table[SLOT_ROWS:].sum(-1)
         self._is_labelled = rows[:, : self._n_classes].any(1)
         self.has_labels = bool(self._is_labelled.any())
         # A segment's unlabelled rows are in its table only if it has no others.
         self._is_shown = np.ones(rows.shape, bool)
         self._is_shown[self._is_labelled, self._n_classes :] = False
         used = int(rows[self._is_shown].sum())
-        self.rows = summarise_rows(results[ROWS], self._n_classes)
+        self.rows = results.rows.summary()
         self.rows |= {"used": used, "left_out": self.rows["read"] - used}
 
         self._mean_weight, self._scale, self._squares = 1.0, 1.0, rows.sum(1)
         if self.weight:
             # Unlabelled rows that lack a weight, the last class, weigh what the others do on average.
             self._mean_weight = weights.sum() / rows[:, :-1].sum() if weights.any() else 1.0
-            shown = self._mass(results[0].table).sum(-1)[self._is_shown].sum()
+            shown = self._mass(first.table).sum(-1)[self._is_shown].sum()
             self._scale = used / shown if shown else 1.0
-            squares = results[len(variables)].table[_WEIGHT].sum((1, 2))
+            squares = results[squared[0]].table[SLOT_WEIGHT].sum((1, 2))
             self._squares = (squares + rows[:, -1] * self._mean_weight**2) * self._scale**2
 
     def fold(self, variables: Sequence[Variable], sign: int, overall: bool) -> Iterator[Folded]:
@@ -108,9 +116,9 @@ class SegmentCounts:
         )
 
     def _mass(self, counts: Floats) -> Floats:
-        mass = counts[_WEIGHT].copy()
+        mass = counts[SLOT_WEIGHT].copy()
         if self.weight:
-            mass[:, -1] = counts[_ROWS, :, -1] * self._mean_weight
+            mass[:, -1] = counts[SLOT_ROWS, :, -1] * self._mean_weight
         return mass * self._scale
 
     def _measures(self, variables: list[Variable]) -> dict[str, Any]:
@@ -120,12 +128,12 @@ class SegmentCounts:
         size, all_size = mass.sum(1, where=shown), mass.sum(1)
         is_missing = [np.arange(len(v.slots.bins)) == v.slots.missing for v in variables]
         measures = {
-            "count": counts[_ROWS].sum(1, where=shown),
+            "count": counts[SLOT_ROWS].sum(1, where=shown),
             "size": size,
-            "min": np.fmin.reduce(np.where(shown, counts[_LEAST], np.nan), axis=1),
-            "max": np.fmax.reduce(np.where(shown, counts[_GREATEST], np.nan), axis=1),
+            "min": np.fmin.reduce(np.where(shown, counts[LEAST], np.nan), axis=1),
+            "max": np.fmax.reduce(np.where(shown, counts[GREATEST], np.nan), axis=1),
             "missing": size * np.concatenate(is_missing),
-            "all_count": counts[_ROWS].sum(1),
+            "all_count": counts[SLOT_ROWS].sum(1),
             "all_size": all_size,
             "all_missing": all_size * np.concatenate(is_missing),
             "untrained": all_size * np.concatenate([v.untrained for v in variables]),
@@ -135,7 +143,7 @@ class SegmentCounts:
             is_bad, labelled = np.array(self._target.bad_classes), mass[:, : self._n_classes]
             measures |= {"good": labelled[:, ~is_bad].sum(1), "bad": labelled[:, is_bad].sum(1)}
             for index, label in enumerate(self._target.classes):
-                measures[f"count_{label}"] = counts[_ROWS, :, index]
+                measures[f"count_{label}"] = counts[SLOT_ROWS, :, index]
         return measures
 
     def _places(self, variables: list[Variable], repeats: int) -> Ints:
@@ -148,26 +156,23 @@ class SegmentCounts:
         return (first_segment + sizes[owner] * segment).ravel()
 
 
-def _scan(source: Source, scan: Scan) -> Results:
+def _scan(source: Source, aggregates: list[Aggregate[Any]], roles: Roles) -> Results:
     """Text in `by` may be dates. One scan tries the likeliest reading, and learns if it was right."""
-    key = len(scan.aggregates)
-    if not scan.by or not (source.kind(scan.by) == "text" or source.hints(scan.by).is_written_date):
-        results = source.scan(scan)
-    else:
-        aggregates = scan.aggregates | {key: FindDateOrders(scan.by)}
-        results = source.scan(replace(scan, aggregates=aggregates, date_order=LIKELIEST))
-    if not results:
-        raise InputError(f"{source.name} has no rows")
-    dates = results.get(key)
-    if not dates or not dates.has_dates:
+    by = roles.by
+    if not by or not (source.kind(by) == "text" or source.hints(by).is_written_date):
+        return source.count(aggregates, roles)
+    search = FindDateOrders(by)
+    results = source.count([*aggregates, search], replace(roles, date_order=LIKELIEST))
+    dates = results[search]
+    if not dates.has_dates:
         return results
     if not dates.fitting:
-        return source.scan(scan)
+        return source.count(aggregates, roles)
     if dates.doubtful and len(dates.fitting) > 1:
         raise InputError(
-            f"by: the dates in {scan.by!r}, such as {sample_of([dates.doubtful])}, read in more "
+            f"by: the dates in {by!r}, such as {sample_of([dates.doubtful])}, read in more "
             "than one way; write them as YYYY-MM-DD"
         )
     if dates.has_blanks or (dates.doubtful and dates.fitting[0] != ORDERS[0]):
-        return source.scan(replace(scan, date_order=dates.fitting[0]))
+        return source.count(aggregates, replace(roles, date_order=dates.fitting[0]))
     return results

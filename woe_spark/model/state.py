@@ -8,6 +8,7 @@ from woe_spark.formats import model_json as saved
 from woe_spark.formats.versions import reading
 from woe_spark.kernel.aggregates.target import Target
 from woe_spark.kernel.bins.frozen import Variable
+from woe_spark.kernel.errors import InputError, unknown
 
 
 @dataclass(frozen=True)
@@ -37,6 +38,21 @@ class ModelState:
     @property
     def frequency(self) -> str | None:
         return self.options.get("frequency")
+
+    @cached_property
+    def by_name(self) -> dict[str, Variable]:
+        return {variable.name: variable for variable in self.variables}
+
+    def variable(self, name: object) -> Variable:
+        if str(name) not in self.by_name:
+            raise InputError(self.absence(str(name)))
+        return self.by_name[str(name)]
+
+    def absence(self, name: str) -> str:
+        reason = self.skipped.get(name) or self.dropped.get(name)
+        return (
+            f"{name!r} has no bins: {reason}" if reason else unknown("variable", name, self.by_name)
+        )
 
     @cached_property
     def hash(self) -> str:

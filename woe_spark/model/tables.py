@@ -18,7 +18,8 @@ class Tables:
     """Counts on the bins of `variables`, end to end; each variable `repeats` times over.
 
     `measures` has the arrays count, good, bad, size (the weight of all rows), min and max, and a
-    `count_<label>` for each of many classes. Without labels, it has no good or bad.
+    `count_<label>` for each of many classes. Without labels, it has no good or bad. For training
+    rows it has the `woe` that is applied, so that table and transform cannot differ.
     """
 
     def __init__(
@@ -46,6 +47,7 @@ class Tables:
         measures["size"] = measures["good"] + measures["bad"]
         for index, label in enumerate(classes):
             measures[f"count_{label}"] = np.array([bin_.classes[index] for bin_ in bins])
+        measures["woe"] = np.array([bin_.woe for bin_ in bins])
         return cls(variables, measures, sign)
 
     def frozen(self, field: str, dtype: type = float) -> Any:
@@ -68,7 +70,7 @@ class Tables:
             "good_share": stats.ratio(good, all_good),
             "bad_share": stats.ratio(bad, all_bad),
             "bad_rate": stats.ratio(bad, good + bad),
-            "woe": self._sign * woe + 0.0,
+            "woe": self._measures.get("woe", self._sign * woe + 0.0),
             "iv": iv,
         }
 

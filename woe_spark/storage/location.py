@@ -1,6 +1,7 @@
 """A path on some file system, with the few operations that outputs need."""
 
 import os
+import re
 import shutil
 from abc import ABC, abstractmethod
 from collections.abc import Iterable
@@ -14,6 +15,10 @@ from woe_spark.kernel.errors import InputError
 from woe_spark.kernel.readers.files import remote_path
 
 Content = bytes | Iterable[bytes]
+
+
+def is_remote(path: str) -> bool:
+    return bool(re.match(r"(?!file:)[a-z][a-z0-9+.-]+:/", path))
 
 
 def pieces_of(content: Content) -> Iterable[bytes]:
@@ -98,6 +103,8 @@ class ArrowLocation(Location):
 
     @classmethod
     def local(cls, path: str) -> "ArrowLocation":
+        if not path:
+            raise InputError("a path cannot be empty")
         path = "/" + path.removeprefix("file:").lstrip("/") if path.startswith("file:") else path
         absolute = Path(path).expanduser().resolve()
         return cls(f"file:{absolute}", fs.LocalFileSystem(), str(absolute))

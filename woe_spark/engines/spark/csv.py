@@ -1,4 +1,4 @@
-"""A CSV path as a source. One pass finds how each column reads; later ones read it that way."""
+"""CSV on Spark. The executors parse it, from the files or from the bytes that Spark reads for them."""
 
 import logging
 from collections.abc import Sequence
@@ -10,97 +10,46 @@ from pyspark.sql import types
 from pyspark.sql.pandas.types import from_arrow_type
 
 from woe_spark.config.options import ReadOptions
+from woe_spark.engines.csv_source import CsvSource
+from woe_spark.engines.interface import Transform
+from woe_spark.engines.listing import Listing
 from woe_spark.engines.spark import runner
 from woe_spark.engines.spark.frame import FrameSource, filtered
-from woe_spark.engines.spark.listing import Listing
 from woe_spark.engines.spark.session import cores
-from woe_spark.engines.spark.transform import transform
+from woe_spark.engines.spark.transform import transform_frame, write_counting_unseen
 from woe_spark.formats.dialects import SPARK
-from woe_spark.kernel.aggregates.scan import Hints, Results, Scan
-from woe_spark.kernel.bins.frozen import Variable
-from woe_spark.kernel.columns.values import Kind
-from woe_spark.kernel.errors import InputError
-from woe_spark.kernel.readers.csv_layout import NO_HEADER, looks_like_data
-from woe_spark.kernel.readers.csv_text import CsvFormat
-from woe_spark.kernel.readers.csv_types import (
-    choose_reading,
-    decimal_marks,
-    is_respelt,
-    kind_of_reading,
-    type_of_reading,
-)
+from woe_spark.kernel.aggregates.scan import Scan, States
+from woe_spark.kernel.readers.csv_types import type_of_reading
 from woe_spark.kernel.readers.expected import Expected
-from woe_spark.kernel.readers.files import CHUNK_BYTES, needs_hadoop
-from woe_spark.kernel.tasks import CsvWork
+from woe_spark.kernel.tasks.running import Work
+from woe_spark.kernel.tasks.transform_work import Written
+from woe_spark.storage.location import Location
 
 log = logging.getLogger("woe_spark")
 
 _AS_TEXT = "_woe_spark_text_"
-_MOST_PARTS = 4  # every part reads the whole file, so more would gain little
 
 
-class CsvSource:
-    is_csv = True
-
+class SparkCsvSource(CsvSource):
     def __init__(
-        self, spark: Any, listing: Listing, options: ReadOptions, expected: Expected
+        self, spark: Any, listing: Listing, options: ReadOptions, expected: Expected, direct: bool
     ) -> None:
-        self.name, self._listing, self._where = listing.path, listing, options.where
-        form = CsvFormat(
-            options.encoding, options.sep, expected.required, options.header, options.escape
-        )
-        self._spark = spark
-        self._direct = listing.opened_directly(options.reader) and not any(
-            map(needs_hadoop, listing.files)
-        )
-        files = len(listing.files)
-        parts = min(cores(spark) // files, int(listing.size() / files // CHUNK_BYTES), _MOST_PARTS)
-        self._work = CsvWork(
-            listing.files, form, list(listing.partitions), max(parts * self._direct, 1)
-        )
+        self._spark, self._where, self._direct = spark, options.where, direct
+        super().__init__(listing, options, expected, cores(spark) if direct else 1)
 
-        found = self._run(partial(self._work.profile, expected), 1)
-        if not found:
-            raise InputError(f"{self.name} is empty: there are no rows")
-        header = found[0].header
-        expected = expected.among(header.names)
-        if looks_like_data(header.names) and not set(expected.required) & set(header.names):
-            raise InputError(f"{self.name} has no column {expected.required[0]!r}, and {NO_HEADER}")
-        profiles = self._profiles = dict(zip(sorted(header.names), found[0].columns))
-        marks = self._marks = decimal_marks(
-            list(profiles.values()), header.semicolons, options.decimal
-        )
-        # A column with no name and no values comes from a separator at the end of each line.
-        is_named = {*header.names} - {*header.unnamed} if options.header else {*header.names}
-        self.names = [n for n in header.names if profiles[n].filled or n in is_named]
-        self._readings: dict[str, str] = {}
-        self._problems: dict[str, str] = {}
-        for name in self.names:
-            wanted, remembered = expected.kinds.get(name), expected.decimals.get(name)
-            try:
-                self._readings[name] = choose_reading(
-                    name, profiles[name], wanted, marks, remembered
-                )
-            except InputError as problem:
-                self._readings[name], self._problems[name] = "text", f"{self.name}: {problem}"
-        others = (name for name in self.names if name not in expected.kinds)
-        self._respelt = [n for n in others if is_respelt(profiles[n], self._readings[n])]
+    def scan(self, scan: Scan) -> States:
+        if self._where:
+            return FrameSource(self._frame(), self.name).scan(scan)
+        log.info("scanning %s as CSV on the executors", self.name)
+        return super().scan(scan)
 
-    def kind(self, column: str) -> Kind:
-        """A column that cannot be read is a problem only once it is used."""
-        if column in self._problems:
-            raise InputError(self._problems[column])
-        return kind_of_reading(self._readings[column])
+    def transform(self, transform: Transform) -> Any:
+        return transform_frame(self._frame_to_keep(), self.kind, transform)
 
-    def hints(self, column: str) -> Hints:
-        reading = self._readings[column]
-        decimal = self._marks.worth_remembering(self._profiles[column], reading)
-        return Hints(decimal=decimal, is_written_date=reading == "other date")
+    def write(self, transform: Transform, folder: Location) -> Written:
+        return write_counting_unseen(self._frame_to_keep(), self.kind, transform, folder)
 
-    def files(self) -> list[str]:
-        return self._listing.files
-
-    def frame_to_keep(self) -> Any:
+    def _frame_to_keep(self) -> Any:
         """`where` sees numbers, but those that would be written back differently go on as text."""
         frame = self._frame(self._respelt)
         columns = {name: SPARK.name(name) for name in self.names}
@@ -122,21 +71,8 @@ class CsvSource:
                 self.kind(name)
         return filtered(typed, self._where)
 
-    def scan(self, scan: Scan) -> Results:
-        if self._where:
-            return FrameSource(self._frame(), self.name).scan(scan)
-        log.info("scanning %s as CSV on the executors", self.name)
-        work = partial(
-            self._work.count, scan, {name: self._readings[name] for name in scan.columns}
-        )
-        return self._run(work, len(scan.aggregates))
-
-    def transform(self, variables: Sequence[Variable], encode: str, keep: list[str] | None) -> Any:
-        kinds = {variable.name: self.kind(variable.column) for variable in variables}
-        return transform(self.frame_to_keep(), variables, kinds, encode, keep)
-
-    def _run(self, work: Any, keys: int) -> Results:
-        shares = len(self._listing.files) * self._work.parts
+    def _run(self, work: Work, keys: int) -> States:
+        shares = self._work.n_tasks
         return runner.run(self._input(shares), work, min(shares, cores(self._spark)), keys)
 
     def _input(self, shares: int) -> Any:

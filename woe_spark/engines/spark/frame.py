@@ -3,31 +3,29 @@
 import logging
 import math
 from collections import Counter
-from collections.abc import Sequence
 from functools import partial, reduce
 from typing import Any
 
 from pyspark.sql import types
 
+from woe_spark.engines.interface import StoredSource, Transform
 from woe_spark.engines.spark import runner
 from woe_spark.engines.spark.session import checked, input_errors, reads_columns_apart, task_count
-from woe_spark.engines.spark.transform import transform
+from woe_spark.engines.spark.transform import transform_frame, write_counting_unseen
 from woe_spark.formats.dialects import SPARK
-from woe_spark.kernel import tasks
-from woe_spark.kernel.aggregates.scan import Hints, Results, Scan
-from woe_spark.kernel.bins.frozen import Variable
+from woe_spark.kernel.aggregates.scan import Scan, States
 from woe_spark.kernel.columns.values import Kind, family
 from woe_spark.kernel.errors import InputError
 from woe_spark.kernel.readers.batches import Stacked
+from woe_spark.kernel.tasks.parquet_work import COLUMNS_PER_TASK
+from woe_spark.kernel.tasks.running import count_frame
+from woe_spark.kernel.tasks.transform_work import Written
+from woe_spark.storage.location import Location
 
 log = logging.getLogger("woe_spark")
 
-COLUMNS_PER_TASK = 256  # more, and a row no longer fits the processor's cache
 
-
-class FrameSource:
-    is_csv = False
-
+class FrameSource(StoredSource):
     def __init__(self, frame: Any, name: str = "Spark DataFrame") -> None:
         self.frame, self.name = frame, name
         self.types = {field.name: field.dataType for field in frame.schema.fields}
@@ -39,18 +37,10 @@ class FrameSource:
             raise InputError(f"more than one column is called {column!r}, as Spark ignores case")
         return kind_of_spark_type(self.types[column])
 
-    def hints(self, column: str) -> Hints:
-        return Hints()
-
-    def frame_to_keep(self) -> Any:
-        """The rows as a transform passes them on."""
-        return self.frame
-
     def files(self) -> list[str]:
-        """The files behind the rows, as far as Spark knows them."""
         return self.frame.inputFiles()
 
-    def scan(self, scan: Scan) -> Results:
+    def scan(self, scan: Scan) -> States:
         if self.frame.isStreaming:
             raise InputError("a streaming DataFrame cannot be counted; read it as a batch")
         log.info("scanning %s with Spark's reader", self.name)
@@ -72,17 +62,21 @@ class FrameSource:
             if name in categorical and self._may_be_long(name):
                 kind = "integer"
             {"number": layout.numbers, "text": layout.texts}.get(kind, layout.others).append(name)
-        arrays = [
-            f"CAST(array({', '.join(f'{cast}({SPARK.name(name)})' for name in names)}) AS array<{cast}>)"
-            for cast, names in (("double", layout.numbers), ("binary", layout.texts))
-        ]
+        numbers = ", ".join(SPARK.cast(SPARK.name(name)) for name in layout.numbers)
+        texts = ", ".join(f"BINARY({SPARK.name(name)})" for name in layout.texts)
+        arrays = (
+            f"CAST(array({numbers}) AS array<double>)",
+            f"CAST(array({texts}) AS array<binary>)",
+        )
         columns = [*arrays, *map(self._for_arrow, layout.others)]
         rows = self.frame.selectExpr(*(f"{sql} AS c{i}" for i, sql in enumerate(columns)))
-        return runner.start(rows.coalesce(n_tasks), partial(tasks.count_frame, scan, layout))
+        return runner.start(rows.coalesce(n_tasks), partial(count_frame, scan, layout))
 
-    def transform(self, variables: Sequence[Variable], encode: str, keep: list[str] | None) -> Any:
-        kinds = {variable.name: self.kind(variable.column) for variable in variables}
-        return transform(self.frame, variables, kinds, encode, keep)
+    def transform(self, transform: Transform) -> Any:
+        return transform_frame(self.frame, self.kind, transform)
+
+    def write(self, transform: Transform, folder: Location) -> Written:
+        return write_counting_unseen(self.frame, self.kind, transform, folder)
 
     def _may_be_long(self, name: str) -> bool:
         return self.kind(name) == "integer" and self.types[name].typeName() in ("long", "decimal")
@@ -90,7 +84,7 @@ class FrameSource:
     def _for_arrow(self, name: str) -> str:
         column = SPARK.name(name)
         if self.kind(name) == "empty":
-            return f"STRING({column})"
+            return SPARK.exact_text(column)
         # A timestamp's month is the one in the session's time zone.
         return f"DATE({column})" if self.types[name].typeName().startswith("timestamp") else column
 

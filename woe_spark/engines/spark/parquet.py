@@ -1,35 +1,33 @@
 """A Parquet path as a source, decoded on the executors wherever that is safe."""
 
 import logging
-import math
 import re
 from functools import reduce
 from typing import Any
+from urllib.parse import unquote
 
-from pyspark.sql.types import StructField, StructType
+import pyarrow as pa
+from pyspark.sql.types import StringType, StructField, StructType
 
+from woe_spark.engines.listing import Listing
 from woe_spark.engines.spark import runner
 from woe_spark.engines.spark.foreign import REFUSED_TYPES, read_foreign
 from woe_spark.engines.spark.frame import (
-    COLUMNS_PER_TASK,
     FrameSource,
     filtered,
     kind_of_spark_type,
 )
-from woe_spark.engines.spark.listing import Listing, literal_path
 from woe_spark.engines.spark.session import checked, task_count
 from woe_spark.formats.dialects import SPARK
-from woe_spark.kernel.aggregates.scan import Results, Scan
+from woe_spark.kernel.aggregates.scan import Scan, States
 from woe_spark.kernel.columns.values import Kind, family
 from woe_spark.kernel.errors import InputError
 from woe_spark.kernel.limits import MAX_SCHEMAS
 from woe_spark.kernel.readers.parquet import LeaveToSpark
-from woe_spark.kernel.tasks import ParquetWork
+from woe_spark.kernel.tasks.parquet_work import ParquetRows, ParquetWork, plan_tasks
 
 log = logging.getLogger("woe_spark")
 
-_LEAST_TASK_BYTES = 8 << 20
-_SMALL_FILE_BYTES = 4 << 20
 _PLAIN_TYPES = {"byte", "short", "integer", "long", "float", "double", "decimal"} | {
     "string",
     "boolean",
@@ -37,8 +35,8 @@ _PLAIN_TYPES = {"byte", "short", "integer", "long", "float", "double", "decimal"
 }
 
 
-class ParquetSource(FrameSource):
-    def __init__(self, spark: Any, listing: Listing, where: str | None, reader: str) -> None:
+class SparkParquetSource(FrameSource):
+    def __init__(self, spark: Any, listing: Listing, where: str | None, direct: bool) -> None:
         self._times_of_day: list[str] = []
         try:
             parts = _read_parts(spark, listing)
@@ -46,11 +44,11 @@ class ParquetSource(FrameSource):
             if not re.search(REFUSED_TYPES, str(error)):
                 raise
             log.info("%s has a type that Spark cannot read, so pyarrow decodes it", listing.path)
-            frame, self._times_of_day = read_foreign(spark, listing, reader)
+            frame, self._times_of_day = read_foreign(spark, listing, direct)
             parts = [frame]
         super().__init__(filtered(_union(parts), where), listing.path)
         self._listing = listing
-        self._direct = listing.opened_directly(reader) and not where and len(parts) == 1
+        self._direct = direct and not where and len(parts) == 1
 
     def kind(self, column: str) -> Kind:
         return "date" if column in self._times_of_day else super().kind(column)
@@ -58,13 +56,13 @@ class ParquetSource(FrameSource):
     def files(self) -> list[str]:
         return self._listing.files
 
-    def scan(self, scan: Scan) -> Results:
+    def scan(self, scan: Scan) -> States:
         if self._direct and all(map(self._is_plain, scan.columns)):
             log.info("scanning %s with pyarrow on the executors", self.name)
             work = self._plan(scan)
-            numbers = runner.task_numbers(self.frame.sparkSession, len(work.scans) * work.senders)
+            numbers = runner.task_numbers(self.frame.sparkSession, work.n_tasks)
             try:
-                return runner.run(numbers, work, work.senders, len(scan.aggregates))
+                return runner.run(numbers, work, work.rows.count, len(scan.aggregates))
             except LeaveToSpark as reason:
                 log.info("leaving the files to Spark's reader: %s", reason)
                 self._direct = False
@@ -74,18 +72,10 @@ class ParquetSource(FrameSource):
         return name not in self._listing.partitions and self.types[name].typeName() in _PLAIN_TYPES
 
     def _plan(self, scan: Scan) -> ParquetWork:
-        """Split by columns before rows where files are large: such tasks need no adding up."""
-        spark, files = self.frame.sparkSession, self._listing.files
-        size = self._listing.size()
-        needed_bytes = size * len(scan.columns) / len(self.names) + len(files) * (1 << 17)
-        wanted = min(task_count(spark), math.ceil(needed_bytes / _LEAST_TASK_BYTES))
-        groups = max(1, math.ceil(len(scan.aggregates) / COLUMNS_PER_TASK))
-        if size / len(files) > _SMALL_FILE_BYTES:
-            groups = max(groups, min(wanted, len(scan.aggregates) // 8))
-        shares = math.ceil(wanted / groups)
-        file_shares = min(shares, len(files))
+        files, most = self._listing.files, task_count(self.frame.sparkSession)
+        groups, *shares = plan_tasks(scan, len(files), self._listing.size(), len(self.names), most)
         kinds = {name: self.kind(name) for name in scan.columns}
-        return ParquetWork(scan.split(groups), kinds, files, file_shares, shares // file_shares)
+        return ParquetWork(scan.split(groups), ParquetRows(files, kinds, (), shares[0], shares[1]))
 
 
 def _read_parts(spark: Any, listing: Listing) -> list[Any]:
@@ -96,7 +86,7 @@ def _read_parts(spark: Any, listing: Listing) -> list[Any]:
     while pending:
         files = pending.pop()
         if frame := _merged(
-            spark, list(map(literal_path, files)), listing.base, listing.partitions
+            spark, list(map(_literal_path, files)), listing.base, listing.partitions
         ):
             parts.append(frame)
         elif len(parts) + len(pending) > MAX_SCHEMAS:
@@ -111,6 +101,11 @@ def _read_parts(spark: Any, listing: Listing) -> list[Any]:
     return parts
 
 
+def _literal_path(uri: str) -> str:
+    """A listed file as a path that Spark does not take for a pattern."""
+    return re.sub(r"[][{}*?\\]", r"\\\g<0>", unquote(uri))
+
+
 def verifying_reader(spark: Any) -> Any:
     """Spark writes a checksum on each Parquet page, but does not look at it unless it is asked."""
     return spark.read.option("parquet.page.verify-checksum.enabled", True)
@@ -123,7 +118,10 @@ def _merged(spark: Any, paths: list[str], base: str | None, partitions: dict[str
         frame = checked(reader.parquet(*paths))
         if not partitions:
             return frame
-        fields = [StructField(f.name, partitions.get(f.name, f.dataType)) for f in frame.schema]
+        fields = [
+            StructField(f.name, StringType()) if partitions.get(f.name) == pa.string() else f
+            for f in frame.schema
+        ]
         if all(field.dataType == found.dataType for field, found in zip(fields, frame.schema)):
             return frame
         return reader.schema(StructType(fields)).parquet(*paths)

@@ -123,8 +123,8 @@ def _loops(cases: Sequence[Case]) -> list[tuple[list[int], str]]:
         ]
         parts = body.split(_HOLE)
         parts[1::2] = [fills[int(number)] for number in parts[1::2]]
-        cast = {"number": "DOUBLE", "text": "STRING", "boolean": "BOOLEAN"}[kind]
-        columns = (f"{cast}({SPARK.name(cases[place].variable.column)})" for place in members)
+        cast = {"number": SPARK.cast, "text": SPARK.exact_text, "boolean": str}[kind]
+        columns = (cast(SPARK.name(cases[place].variable.column)) for place in members)
         return f"transform(array({', '.join(columns)}), (x, i) -> {''.join(parts)})"
 
     return [

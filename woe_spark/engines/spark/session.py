@@ -93,26 +93,6 @@ def reads_columns_apart(frame: Any) -> bool:
     )
 
 
-def task_progress(spark: Any) -> tuple[int, int]:
-    """Tasks done and tasks in all, of the stages that are running."""
-    if not is_classic(spark):
-        return 0, 0
-    tracker = spark.sparkContext.statusTracker()
-    stages = [
-        info for stage in tracker.getActiveStageIds() if (info := tracker.getStageInfo(stage))
-    ]
-    return sum(s.numCompletedTasks for s in stages), sum(s.numTasks for s in stages)
-
-
-def cancel_jobs(spark: Any) -> bool:
-    """Cancel what runs. Returns whether any task has yet to end."""
-    if not is_classic(spark):
-        return bool(spark.interruptAll())
-    spark.sparkContext.cancelAllJobs()
-    executors = spark.sparkContext._jsc.sc().statusTracker().getExecutorInfos()
-    return any(executor.numRunningTasks() for executor in executors)
-
-
 @contextmanager
 def quiet_pandas_warning() -> Iterator[None]:
     """Spark warns about pandas 3 on every Arrow call, though these never touch pandas."""

@@ -2,74 +2,53 @@
 
 import json
 from base64 import b64decode
+from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
-from typing import Any, NamedTuple
+from typing import Any
 
 from pyspark.sql import Observation, functions
 
+from woe_spark.engines.interface import Transform
 from woe_spark.engines.spark.projection import Case, project
 from woe_spark.engines.spark.session import input_errors
 from woe_spark.engines.spark.writing import write_parquet
 from woe_spark.formats.dialects import SPARK
-from woe_spark.formats.sql import output_names
 from woe_spark.kernel.bins.frozen import Variable
 from woe_spark.kernel.bins.matching import require_fit
 from woe_spark.kernel.columns.values import Kind, Value, family
 from woe_spark.kernel.errors import InputError
+from woe_spark.kernel.tasks.transform_work import Written
+from woe_spark.storage.location import Location
 
 
-def transform(
+def transform_frame(
     frame: Any,
-    variables: Sequence[Variable],
-    kinds: Mapping[str, Kind],
-    encode: str,
-    keep: list[str] | None,
+    kind: Callable[[str], Kind],
+    transform: Transform,
     watch: Callable[[Any], Any] = lambda frame: frame,
 ) -> Any:
     """`watch` sees the rows after any loops, so a wide table's input is carried no further."""
-    names = output_names(variables, encode, frame.columns if keep is None else keep)
+    variables, names = transform.variables, transform.names
+    kinds = {variable.name: kind(variable.column) for variable in variables}
     _refuse_misfits(frame, variables, kinds)
-    cases = [_case(variable, variable.outputs(encode), kinds) for variable in variables]
+    cases = [_case(variable, variable.outputs(transform.encode), kinds) for variable in variables]
     frame, values, helpers = project(frame, cases, "_woe_spark_values")
-    frame = watch(frame)
-    kept = ["*"] if keep is None else map(SPARK.name, keep)
-    frame = frame.selectExpr(
-        *kept, *(f"{sql} AS {SPARK.name(name)}" for sql, name in zip(values, names))
-    )
-    return frame.drop(*helpers) if helpers and keep is None else frame
-
-
-class Written(NamedTuple):
-    """`size` is the rows that those written stand for. Of them, by variable: those in slots that
-    training left empty, and those in `other`.
-    """
-
-    rows: int
-    size: int
-    untrained: dict[str, int]
-    other: dict[str, int]
+    kept = ["*"] if transform.keeps_all else map(SPARK.name, transform.kept)
+    added = (f"{sql} AS {SPARK.name(name)}" for sql, name in zip(values, names))
+    frame = watch(frame).selectExpr(*kept, *added)
+    return frame.drop(*helpers) if helpers and transform.keeps_all else frame
 
 
 def write_counting_unseen(
-    source: Any,
-    variables: Sequence[Variable],
-    encode: str,
-    keep: list[str] | None,
-    frequency: str | None,
-    uri: str,
+    frame: Any, kind: Callable[[str], Kind], transform: Transform, folder: Location
 ) -> Written:
-    """Write the transformed rows, and count them in the same pass."""
-    kinds = {variable.name: source.kind(variable.column) for variable in variables}
+    variables, observation = transform.variables, Observation()
+    kinds = {variable.name: kind(variable.column) for variable in variables}
     untrained = [
         _case(v, list(map(int, v.untrained)), kinds) for v in variables if any(v.untrained)
     ]
     other = [_case(v, list(map(int, v.pooled)), kinds) for v in variables if v.other]
-    times = (
-        f"BIGINT(DOUBLE({SPARK.name(frequency)}))"
-        if frequency and frequency in source.names
-        else None
-    )
-    observation = Observation()
+    times = transform.frequency and f"BIGINT({SPARK.cast(SPARK.name(transform.frequency))})"
 
     def watch(frame: Any) -> Any:
         frame, flags, helpers = project(frame, untrained + other, "_woe_spark_flags")
@@ -80,14 +59,18 @@ def write_counting_unseen(
         return frame.observe(observation, size, *totals).drop(*helpers)
 
     with input_errors("transform the input"):
-        rows = source.frame_to_keep()
-        write_parquet(transform(rows, variables, kinds, encode, keep, watch), uri)
-    totals = map(_read_total, json.loads(observation.get["totals"]))
+        write_parquet(transform_frame(frame, kind, transform, watch), folder.uri)
+    found = observation.get
+    if found["rows"] and not any(name.endswith(".parquet") for name in folder.names() or []):
+        raise InputError(
+            f"Spark wrote to another machine's {folder.parent}; use a path that both share"
+        )
+    totals = map(_read_total, json.loads(found["totals"]))
     return Written(
-        observation.get["rows"],
-        observation.get["size"] or 0,
-        {case.variable.name: next(totals) for case in untrained},
-        {case.variable.name: next(totals) for case in other},
+        found["rows"],
+        found["size"] or 0,
+        Counter({case.variable.name: next(totals) for case in untrained}),
+        Counter({case.variable.name: next(totals) for case in other}),
     )
 
 

@@ -5,9 +5,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from woe_spark.kernel.aggregates.rows import Rows
+from woe_spark.kernel.aggregates.base import Batch, OfColumn
+from woe_spark.kernel.aggregates.rows import ROWS, Rows
 from woe_spark.kernel.columns.values import (
-    Column,
     Floats,
     Ints,
     Value,
@@ -46,17 +46,17 @@ class CategoryCounts:
         categories, places = align(self.categories, other.categories)
         if len(categories) > MAX_CATEGORIES:
             return Skipped(TOO_MANY)
-        counts = np.zeros((len(self.counts), len(categories) + 1))
+        counts = np.zeros((*self.counts.shape[:-1], len(categories) + 1))
         for part, place in zip((self, other), places):
-            counts[:, np.append(place, -1)] += part.counts
+            counts[..., np.append(place, -1)] += part.counts
         return CategoryCounts(categories, counts)
 
 
-@dataclass(frozen=True)
-class CountCategories:
-    column: str
+class CountCategories(OfColumn[CategoryCounts | Skipped]):
+    is_categorical = True
 
-    def count(self, column: Column, rows: Rows, so_far: object) -> CategoryCounts | Skipped:
+    def count(self, batch: Batch, rows: Rows, so_far: object) -> CategoryCounts | Skipped:
+        column = batch[self.column]
         if is_too_long(column):
             return Skipped(TOO_LONG)
         if isinstance(so_far, Skipped):
@@ -64,12 +64,12 @@ class CountCategories:
         codes, values = categories_of(column)
         counts = rows.tally(codes, len(values) + 1)
         # A stored dictionary can list values that no row has.
-        present = np.flatnonzero(counts[:, :-1].any(0))
+        present = np.flatnonzero(counts[ROWS, :, :-1].any(0))
         if len(present) > MAX_CATEGORIES:
             return Skipped(TOO_MANY)
         found = sorted(zip(values_of(values.take(present)), present.tolist()))
         places = [place for _, place in found]
-        return CategoryCounts(tuple(value for value, _ in found), counts[:, [*places, -1]])
+        return CategoryCounts(tuple(value for value, _ in found), counts[..., [*places, -1]])
 
 
 def align(*parts: Sequence[Value]) -> tuple[tuple[Value, ...], list[Ints]]:

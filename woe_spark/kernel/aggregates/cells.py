@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from woe_spark.kernel.aggregates.grid import EXACT, cell_ends, run_ends
-from woe_spark.kernel.aggregates.rows import Rows
+from woe_spark.kernel.aggregates.rows import ROWS, Rows
 from woe_spark.kernel.columns.values import Floats, Ints
 
 # From ascending distinct values to the grid's digits and each cell's last index.
@@ -19,7 +19,7 @@ CellRule = Callable[[Floats], tuple[int, Ints]]
 class Cells:
     """Ascending cells that do not overlap. None is empty.
 
-    `counts` has a column for each cell, laid out as `Rows.tally` gives it. `top` is the weight
+    `counts` is a table of counts by cell. `top` is the weight
     of the rows at the cell's greatest value.
     """
 
@@ -33,7 +33,7 @@ class Cells:
         return len(self.low)
 
     def __getitem__(self, index: Any) -> "Cells":
-        parts = self.low[index], self.high[index], self.top[index], self.counts[:, index]
+        parts = self.low[index], self.high[index], self.top[index], self.counts[..., index]
         return Cells(*parts, self.digits)
 
     def __add__(self, other: "Cells") -> "Cells":
@@ -52,7 +52,7 @@ class Cells:
             np.minimum.reduceat(self.low, starts),
             self.high[ends],
             np.add.reduceat(self.top, _starts(runs))[last],
-            np.add.reduceat(self.counts, starts, axis=1),
+            np.add.reduceat(self.counts, starts, axis=-1),
             digits,
         )
 
@@ -71,7 +71,7 @@ def join(parts: Sequence[Cells]) -> Cells:
         np.concatenate([part.low for part in parts]).take(order),
         high.take(order),
         np.concatenate([part.top for part in parts]).take(order),
-        np.concatenate([part.counts for part in parts], axis=1).take(order, axis=1),
+        np.concatenate([part.counts for part in parts], axis=-1).take(order, axis=-1),
         min(part.digits for part in parts),
     )
 
@@ -102,7 +102,7 @@ def count_cells(values: NDArray[Any], rows: Rows, grouping: CellRule) -> Cells:
         order = np.argsort(values) if whole else present.take(np.argsort(values.take(present)))
         ordered, rows = values.take(order), rows.take(order)
     if not len(ordered):
-        return Cells(np.empty(0), np.empty(0), np.empty(0), np.empty((rows.depth, 0)))
+        return Cells(np.empty(0), np.empty(0), np.empty(0), rows.empty_table(0))
 
     runs = run_ends(ordered)
     distinct = ordered if len(runs) == len(ordered) else ordered.take(runs)
@@ -124,7 +124,8 @@ def count_cells(values: NDArray[Any], rows: Rows, grouping: CellRule) -> Cells:
 def _class_counts(values: NDArray[Any], rows: Rows, high: NDArray[Any], sizes: Ints) -> Floats:
     """Sort only the smaller classes again; the largest is what remains of each cell."""
     *others, largest = sorted(range(rows.n_classes), key=lambda label: len(rows.members(label)))
-    counts = np.zeros((rows.depth, len(high)))
+    table = rows.empty_table(len(high))
+    counts = table[ROWS]
     for label in others:
         ordered = values.take(rows.members(label))
         ordered.sort()
@@ -132,7 +133,7 @@ def _class_counts(values: NDArray[Any], rows: Rows, high: NDArray[Any], sizes: I
         counts[label] = up_to
         counts[label, 1:] -= up_to[:-1]
     counts[largest] = sizes - counts.sum(0)
-    return counts
+    return table
 
 
 def _starts(ends: Ints) -> Ints:

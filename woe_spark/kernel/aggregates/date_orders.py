@@ -2,10 +2,11 @@
 
 from dataclasses import dataclass
 
+from woe_spark.kernel.aggregates.base import Batch, OfColumn
 from woe_spark.kernel.aggregates.rows import Rows
 from woe_spark.kernel.columns.dates import ORDERS, distinct_days, months_of
 from woe_spark.kernel.columns.numerals import MISSING_WORDS
-from woe_spark.kernel.columns.values import Column, categories_of
+from woe_spark.kernel.columns.values import categories_of
 
 
 @dataclass(frozen=True)
@@ -26,12 +27,9 @@ class DateOrders:
         )
 
 
-@dataclass(frozen=True)
-class FindDateOrders:
-    column: str
-
-    def count(self, column: Column, rows: Rows, so_far: object) -> DateOrders:
-        days = distinct_days(categories_of(column)[1])[1]
+class FindDateOrders(OfColumn[DateOrders]):
+    def count(self, batch: Batch, rows: Rows, so_far: object) -> DateOrders:
+        days = distinct_days(categories_of(batch[self.column])[1])[1]
         readings = {day: months_of(day) for day in days if day not in MISSING_WORDS}
         fitting = [o for o in ORDERS if all(o in months for months in readings.values())]
         doubtful = (day for day, months in readings.items() if len(set(months.values())) > 1)

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+from woe_spark.kernel.aggregates.base import Batch, OfColumn
 from woe_spark.kernel.aggregates.rows import Rows
 from woe_spark.kernel.columns.numerals import CURRENCIES, ambiguous_mark
 from woe_spark.kernel.columns.values import Column, encode, parse_numbers
@@ -46,12 +47,9 @@ class Notation:
         return "." if self.not_plain else None
 
 
-@dataclass(frozen=True)
-class FindNotation:
-    column: str
-
-    def count(self, column: Column, rows: Rows, so_far: object) -> Notation:
-        texts = encode(column)[1]
+class FindNotation(OfColumn[Notation]):
+    def count(self, batch: Batch, rows: Rows, so_far: object) -> Notation:
+        texts = encode(batch[self.column])[1]
         plain, point, comma = (parse_numbers(texts, mark)[0] for mark in (None, ".", ","))
         is_plain, has_point, has_comma = (values == values for values in (plain, point, comma))
 

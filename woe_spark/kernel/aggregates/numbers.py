@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from woe_spark.kernel.aggregates.base import Batch, OfColumn
 from woe_spark.kernel.aggregates.cells import Cells, at_edges, count_cells, join, on_grid
 from woe_spark.kernel.aggregates.grid import EXACT
 from woe_spark.kernel.aggregates.rows import Rows
@@ -67,14 +68,13 @@ class WindowCounts:
 
 
 @dataclass(frozen=True, eq=False)
-class CountNumbers:
-    column: str
+class CountNumbers(OfColumn[NumberCounts]):
     kind: Kind
     codes: tuple[float, ...]
     decimal: str | None = None
 
-    def count(self, column: Column, rows: Rows, so_far: NumberCounts | None) -> NumberCounts:
-        values, irregular, blanks = self.without_codes(column, rows)
+    def count(self, batch: Batch, rows: Rows, so_far: NumberCounts | None) -> NumberCounts:
+        values, irregular, blanks = self.without_codes(batch[self.column], rows)
         cells = count_cells(values, rows, on_grid(so_far.cells.digits if so_far else EXACT))
         return NumberCounts(cells, self.codes, irregular, blanks)
 
@@ -84,14 +84,14 @@ class CountNumbers:
         """The values with NaN in place of codes, the counts of codes and missing, and the blanks."""
         blanks = self._words(column) if kind_of(column) == "text" else ()
         values = sortable(column, self.column, blanks, self.decimal)
-        irregular = np.zeros((rows.depth, len(self.codes) + 1))
+        irregular = rows.empty_table(len(self.codes) + 1)
         if values.dtype.kind == "f" and len(missing := np.flatnonzero(np.isnan(values))):
-            irregular[:, -1:] = rows.take(missing).tally()
+            irregular[..., -1] = rows.take(missing).total()
         if self.codes:
             values = values.astype(np.float64)
         for index, code in enumerate(self.codes):
             found = np.flatnonzero(values == held_as(code, self.kind))
-            irregular[:, index : index + 1] = rows.take(found).tally()
+            irregular[..., index] = rows.take(found).total()
             values[found] = np.nan
         return values, irregular, blanks
 
@@ -107,19 +107,17 @@ class CountNumbers:
 
 
 @dataclass(frozen=True, eq=False)
-class CountWindow:
+class CountWindow(OfColumn[WindowCounts]):
     """The values from `low` to `high`, on a grid of their own."""
 
     whole: CountNumbers
     low: float
     high: float
 
-    @property
-    def column(self) -> str:
-        return self.whole.column
-
-    def count(self, column: Column, rows: Rows, so_far: WindowCounts | None) -> WindowCounts:
-        values = self.whole.without_codes(column, rows)[0].astype(np.float64, copy=False)
+    def count(self, batch: Batch, rows: Rows, so_far: WindowCounts | None) -> WindowCounts:
+        values = self.whole.without_codes(batch[self.column], rows)[0].astype(
+            np.float64, copy=False
+        )
         inside = np.flatnonzero((values >= self.low) & (values <= self.high))
         is_below = values < self.low
         below = np.count_nonzero(is_below) if rows.frequency is None else rows.frequency @ is_below
@@ -129,18 +127,14 @@ class CountWindow:
 
 
 @dataclass(frozen=True, eq=False)
-class CountAtEdges:
+class CountAtEdges(OfColumn[EdgeCounts]):
     """Counts at `edges`, and at the `checks` too: the tops of an earlier scan's cells."""
 
     whole: CountNumbers
     edges: Floats
     checks: Floats
 
-    @property
-    def column(self) -> str:
-        return self.whole.column
-
-    def count(self, column: Column, rows: Rows, so_far: EdgeCounts | None) -> EdgeCounts:
-        values = self.whole.without_codes(column, rows)[0]
+    def count(self, batch: Batch, rows: Rows, so_far: EdgeCounts | None) -> EdgeCounts:
+        values = self.whole.without_codes(batch[self.column], rows)[0]
         edges = np.union1d(self.edges, self.checks)
         return EdgeCounts(edges, count_cells(values, rows, at_edges(edges)))

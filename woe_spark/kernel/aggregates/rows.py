@@ -1,11 +1,43 @@
-"""The class, weight and segment of each row in a batch: worked out once, used by every column."""
+"""The class, weight and segment of each row in a batch: worked out once, used by every column.
 
-from dataclasses import dataclass, field
+A table of counts has the axes measure, class and then whatever was counted, such as cells. Its
+measures are `table[ROWS]` and `table[WEIGHT]`. Without weights there is one, which is both.
+"""
+
+from collections import Counter
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
 
 from woe_spark.kernel.columns.values import Floats, Ints, Value
+
+ROWS, WEIGHT = 0, -1
+
+
+@dataclass(frozen=True, eq=False)
+class RowCounts:
+    """How many rows were read, their labels, and the used rows by measure and class."""
+
+    read: int
+    labels: dict[str, int]
+    totals: Floats
+
+    def __add__(self, other: "RowCounts") -> "RowCounts":
+        labels = Counter(self.labels) + Counter(other.labels)
+        return RowCounts(
+            self.read + other.read, dict(sorted(labels.items())), self.totals + other.totals
+        )
+
+    def summary(self) -> dict[str, int]:
+        labelled, used = sum(self.labels.values()), int(self.totals[ROWS].sum())
+        return {
+            "read": self.read,
+            "left_out": self.read - used,
+            "no_label": self.read - labelled,
+            "other_label": labelled - used,
+            "used": used,
+        }
 
 
 @dataclass(frozen=True, eq=False)
@@ -15,11 +47,8 @@ class Rows:
     weights: Floats | None = None
     frequency: Floats | None = None  # how many rows each stands for
     segments: list[Value] = field(default_factory=list)
+    as_read: RowCounts | None = None  # the batch, before any rows were left out
     _members: dict[int, Ints] = field(default_factory=dict, init=False)
-
-    @property
-    def depth(self) -> int:
-        return self.n_classes * (1 if self.weights is None else 2)
 
     @property
     def mass(self) -> Floats | None:
@@ -31,7 +60,7 @@ class Rows:
     def take(self, index: Ints) -> "Rows":
         weights = None if self.weights is None else self.weights.take(index)
         frequency = None if self.frequency is None else self.frequency.take(index)
-        return Rows(self.classes.take(index), self.n_classes, weights, frequency, self.segments)
+        return replace(self, classes=self.classes.take(index), weights=weights, frequency=frequency)
 
     def keys(self, groups: Any) -> Ints:
         """One number for each row's group and class."""
@@ -39,17 +68,31 @@ class Rows:
         keys += self.classes
         return keys
 
-    def tally(self, groups: Any = 0, n_groups: int = 1) -> Floats:
-        """A column for each group: the rows of each class, then their weights if there are any."""
+    def empty_table(self, n_groups: int) -> Floats:
+        return np.zeros((1 if self.weights is None else 2, self.n_classes, n_groups))
+
+    def total(self) -> Floats:
+        """All the rows, by measure and class."""
+        return self.tally(0, 1)[..., 0]
+
+    def tally(self, groups: Any, n_groups: int) -> Floats:
+        """A table of counts, from each row's group."""
         return self.tally_keys(self.keys(groups), n_groups)
 
     def tally_keys(self, keys: Ints, n_groups: int) -> Floats:
-        layers = [self.frequency] if self.weights is None else [self.frequency, self.mass]
-        sums = [np.bincount(keys, layer, n_groups * self.n_classes) for layer in layers]
-        return np.vstack([part.reshape(n_groups, self.n_classes).T for part in sums], dtype=float)
+        table = self.empty_table(n_groups)
+        for measure, amounts in zip(table, (self.frequency, self.mass)):
+            sums = np.bincount(keys, amounts, n_groups * self.n_classes)
+            measure[:] = sums.reshape(n_groups, self.n_classes).T
+        return table
 
     def members(self, label: int) -> Ints:
         """Where the rows of a class are."""
         if label not in self._members:
             self._members[label] = np.flatnonzero(self.classes == label)
         return self._members[label]
+
+
+def side_by_side(*tables: Floats) -> Floats:
+    """Tables of counts as one. A table with no last axis counts one thing."""
+    return np.concatenate([np.atleast_3d(table) for table in tables], axis=-1)

@@ -6,8 +6,9 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from woe_spark.kernel.aggregates.base import Aggregate, Batch, OfColumn
 from woe_spark.kernel.aggregates.categories import align
-from woe_spark.kernel.aggregates.rows import Rows
+from woe_spark.kernel.aggregates.rows import ROWS, WEIGHT, Rows
 from woe_spark.kernel.bins.assign import category_slots, number_slots, read_numbers
 from woe_spark.kernel.bins.frozen import Variable
 from woe_spark.kernel.columns.dates import as_months
@@ -24,10 +25,12 @@ from woe_spark.kernel.columns.values import (
 from woe_spark.kernel.errors import InputError
 from woe_spark.kernel.limits import MAX_SEGMENTS
 
+LEAST, GREATEST, SLOT_ROWS, SLOT_WEIGHT = range(4)
+
 
 @dataclass(frozen=True, eq=False)
 class SlotCounts:
-    """`table` is measure x segment x class x slot. Measures: least value, greatest, rows, weight."""
+    """`table` is measure x segment x class x slot. The measures are the four above."""
 
     segments: tuple[Value, ...]
     table: Floats
@@ -36,51 +39,56 @@ class SlotCounts:
         segments, places = align(self.segments, other.segments)
         _check_segments(len(segments))
         table = np.zeros((4, len(segments), *self.table.shape[2:]))
-        table[:2] = np.nan
+        table[:SLOT_ROWS] = np.nan
         for part, place in zip((self, other), places):
-            table[0, place] = np.fmin(table[0, place], part.table[0])
-            table[1, place] = np.fmax(table[1, place], part.table[1])
-            table[2:, place] += part.table[2:]
+            table[LEAST, place] = np.fmin(table[LEAST, place], part.table[LEAST])
+            table[GREATEST, place] = np.fmax(table[GREATEST, place], part.table[GREATEST])
+            table[SLOT_ROWS:, place] += part.table[SLOT_ROWS:]
         return SlotCounts(segments, table)
 
 
 @dataclass(frozen=True, eq=False)
-class CountSlots:
+class CountSlots(Aggregate[SlotCounts]):
     """Takes rows whose classes run through each segment in turn."""
 
     variable: Variable
 
     @property
-    def column(self) -> str:
-        return self.variable.column
+    def columns(self) -> tuple[str, ...]:
+        return (self.variable.column,)
 
-    def count(self, column: Column, rows: Rows, so_far: object) -> SlotCounts:
+    @property
+    def is_categorical(self) -> bool:
+        return self.variable.type == "category"
+
+    def count(self, batch: Batch, rows: Rows, so_far: object) -> SlotCounts:
         variable, n_slots = self.variable, len(self.variable.slots.bins)
+        column = batch[variable.column]
         table = np.full((4, rows.n_classes, n_slots), np.nan)
         if variable.type == "number":
             values = read_numbers(variable, column)
             keys = rows.keys(number_slots(variable, values, kind_of(column)))
-            for measure, extreme, start in ((0, np.minimum, np.inf), (1, np.maximum, -np.inf)):
+            for measure, extreme, start in (
+                (LEAST, np.minimum, np.inf),
+                (GREATEST, np.maximum, -np.inf),
+            ):
                 found = np.full(n_slots * rows.n_classes, start)
                 with np.errstate(invalid="ignore"):  # NaN is only in the slot for missing
                     extreme.at(found, keys, values)
                 table[measure] = found.reshape(n_slots, -1).T + 0.0
-            table[:2, table[0] > table[1]] = np.nan
+            table[:SLOT_ROWS, table[LEAST] > table[GREATEST]] = np.nan
         else:
             keys = rows.keys(category_slots(variable, column))
         counts = rows.tally_keys(keys, n_slots)
-        table[2], table[3] = counts[: rows.n_classes], counts[-rows.n_classes :]
+        table[SLOT_ROWS], table[SLOT_WEIGHT] = counts[ROWS], counts[WEIGHT]
         return SlotCounts(tuple(rows.segments), table.reshape(4, len(rows.segments), -1, n_slots))
 
 
-@dataclass(frozen=True, eq=False)
-class SumSquaredWeights:
+class SumSquaredWeights(OfColumn[SlotCounts]):
     """One slot, whose weight is the sum of squares. It tells how few rows uneven weights are worth."""
 
-    column: str
-
-    def count(self, column: Column, rows: Rows, so_far: object) -> SlotCounts:
-        squares = replace(rows, weights=np.square(rows.weights)).tally()  # type: ignore[arg-type]
+    def count(self, batch: Batch, rows: Rows, so_far: object) -> SlotCounts:
+        squares = replace(rows, weights=np.square(rows.weights)).tally(0, 1)  # type: ignore[arg-type]
         table = np.vstack([np.full_like(squares, np.nan), squares])
         return SlotCounts(tuple(rows.segments), table.reshape(4, len(rows.segments), -1, 1))
 

@@ -1,6 +1,5 @@
 """The label definition: which rows are good, which are bad and which are left out."""
 
-from collections import Counter
 from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass
 
@@ -25,21 +24,6 @@ from woe_spark.kernel.errors import InputError, listing, sample_of
 LEFT_OUT = -1
 _MAX_LABELS = 10_000
 _ONES, _ZEROS = ("1", "true"), ("0", "false")
-
-
-@dataclass(frozen=True, eq=False)
-class RowCounts:
-    """How many rows were read, their labels, and the used rows as `Rows.tally` gives them."""
-
-    read: int
-    labels: dict[str, int]
-    totals: Floats
-
-    def __add__(self, other: "RowCounts") -> "RowCounts":
-        labels = Counter(self.labels) + Counter(other.labels)
-        return RowCounts(
-            self.read + other.read, dict(sorted(labels.items())), self.totals + other.totals
-        )
 
 
 @dataclass(frozen=True)

@@ -29,7 +29,7 @@ def gather(pieces: Iterable[pa.Table | pa.RecordBatch], rows: int) -> Iterator[p
     for piece in pieces:
         held.append(piece if isinstance(piece, pa.Table) else pa.Table.from_batches([piece]))
         size += piece.num_rows
-        held_bytes += piece.get_total_buffer_size()
+        held_bytes += piece.nbytes
         if size + piece.num_rows > rows or held_bytes > _MOST_BYTES:
             yield _joined(held)
             size = held_bytes = 0
@@ -38,9 +38,19 @@ def gather(pieces: Iterable[pa.Table | pa.RecordBatch], rows: int) -> Iterator[p
 
 
 def _joined(held: list[pa.Table]) -> pa.Table:
+    if any(table.schema != held[0].schema for table in held):
+        held[:] = map(_without_dictionaries, held)
     table = pa.concat_tables(held, promote_options="permissive")
     held.clear()
     return table
+
+
+def _without_dictionaries(table: pa.Table) -> pa.Table:
+    """One file's text may come as a dictionary, and the next one's not."""
+    types = (
+        found.value_type if pa.types.is_dictionary(found) else found for found in table.schema.types
+    )
+    return table.cast(pa.schema(zip(table.schema.names, types)))
 
 
 class Stacked(NamedTuple):

@@ -17,7 +17,7 @@ from woe_spark.kernel.columns.numerals import (
     to_plain,
 )
 from woe_spark.kernel.columns.values import Kind
-from woe_spark.kernel.errors import InputError, sample_of
+from woe_spark.kernel.errors import InputError, listing, sample_of
 
 
 def _number(digits: str) -> str:
@@ -98,6 +98,32 @@ class Profile:
             marked = cells[pc.index(pc.match_substring_regex(cells, "[.,]"), True).as_py()].as_py()
         respelt = self.respelt or not castable or (check_spelling and not _writes_back(cells))
         return self + Profile(misfits, True, _zero_led(cells, data), marked, not castable, respelt)
+
+
+@dataclass(frozen=True)
+class Header:
+    file: str
+    names: tuple[str, ...]
+    unnamed: tuple[str, ...]
+    semicolons: bool
+
+    def __add__(self, other: "Header") -> "Header":
+        first, second = sorted([self, other], key=lambda header: header.file)
+        if differing := sorted(set(self.names) ^ set(other.names)):
+            raise InputError(
+                f"only one of {first.file} and {second.file} has {listing(differing, 3)}"
+            )
+        return Header(first.file, first.names, first.unnamed, self.semicolons or other.semicolons)
+
+
+@dataclass(frozen=True)
+class CsvProfile:
+    header: Header
+    columns: tuple[Profile, ...]  # in the order of the sorted names
+
+    def __add__(self, other: "CsvProfile") -> "CsvProfile":
+        header = self.header + other.header
+        return CsvProfile(header, tuple(one + two for one, two in zip(self.columns, other.columns)))
 
 
 @dataclass(frozen=True)

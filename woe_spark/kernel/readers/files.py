@@ -1,17 +1,21 @@
-"""Open the files that Spark listed."""
+"""Open the files that an engine listed."""
 
-from collections.abc import Iterator
+import zlib
+from collections.abc import Iterable, Iterator
+from functools import partial
 from urllib.parse import unquote, urlsplit
 
 import pyarrow as pa
 from pyarrow import fs
 
+from woe_spark.kernel.errors import InputError
+from woe_spark.kernel.readers.hadoop_codecs import unpacked
+
 CHUNK_BYTES = 16 << 20
-_LZ4_FRAME = b"\x04\x22\x4d\x18"
 
 
 def path_of(uri: str) -> str:
-    """The plain path in one of Spark's percent-encoded URIs."""
+    """The plain path in a percent-encoded URI."""
     return unquote(urlsplit(uri).path)
 
 
@@ -40,22 +44,34 @@ def remote_path(uri: str) -> tuple[fs.FileSystem, str]:
     return fs.FileSystem.from_uri(uri.replace("s3a://", "s3://", 1))
 
 
+def open_file(uri: str) -> pa.NativeFile:
+    system, path = arrow_path(uri)
+    return system.open_input_file(path)
+
+
 def read_chunks(uri: str) -> Iterator[bytes]:
     """A file's bytes, unpacked if its name says that it is compressed."""
     system, path = arrow_path(uri)
-    stream: pa.NativeFile
-    with system.open_input_stream(path) as stream:
-        while chunk := stream.read(CHUNK_BYTES):
-            yield chunk
-
-
-def needs_hadoop(uri: str) -> bool:
-    """Whether a file is compressed in one of Hadoop's own layouts, which pyarrow cannot unpack."""
-    if not uri.endswith(".lz4"):
-        return uri.endswith((".snappy", ".deflate"))
-    system, path = arrow_path(uri)
     try:
-        with system.open_input_file(path) as file:
-            return file.read(len(_LZ4_FRAME)) != _LZ4_FRAME
-    except OSError:
-        return True
+        with system.open_input_file(path) as file, system.open_input_stream(path) as stream:
+            pieces = unpacked(path, file)
+            yield from (
+                iter(partial(stream.read, CHUNK_BYTES), b"")
+                if pieces is None
+                else in_chunks(pieces)
+            )
+    except (OSError, zlib.error) as error:
+        if not uri.startswith("file:"):
+            raise  # It may be the network, and worth another try.
+        raise InputError(f"cannot read {shown(uri)}: {error}") from None
+
+
+def in_chunks(pieces: Iterable[bytes]) -> Iterator[bytes]:
+    """Small pieces, joined. The last chunk is empty only if all are."""
+    held = bytearray()
+    for piece in pieces:
+        if len(held) >= CHUNK_BYTES and piece:
+            yield bytes(held)
+            held.clear()
+        held += piece
+    yield bytes(held)

@@ -1,10 +1,6 @@
 """Count and transform a pandas DataFrame in this process."""
 
-import os
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
 from numbers import Real
 from typing import Any
 
@@ -12,21 +8,19 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from woe_spark.formats.sql import output_names
-from woe_spark.kernel.aggregates.scan import Hints, Results, Scan
+from woe_spark.engines.interface import Hints, Source, Transform
+from woe_spark.engines.local.threads import column_mapper
+from woe_spark.kernel.aggregates.scan import Scan, States
 from woe_spark.kernel.bins.assign import assign
-from woe_spark.kernel.bins.frozen import Variable
 from woe_spark.kernel.columns.values import Column, Kind, kind_of, plain, text_of
 from woe_spark.kernel.columns.values import encode as encode_values
 from woe_spark.kernel.errors import InputError
 
 _BATCH_ROWS = 1 << 18
-_THREADED_ROWS = 30_000  # below this, threads only fight over the interpreter
 
 
-class PandasSource:
+class PandasSource(Source):
     name = "pandas DataFrame"
-    is_csv = False
 
     def __init__(self, frame: pd.DataFrame, encoding: str) -> None:
         self._frame, self._encoding = frame, encoding
@@ -51,41 +45,43 @@ class PandasSource:
             order = [plain(values[code]) for code in codes]
         return Hints(is_categorical=True, order=order)
 
-    def scan(self, scan: Scan) -> Results:
+    def scan(self, scan: Scan) -> States:
         columns = {name: self._column(name) for name in scan.columns}
         batches = (
             {name: column[start : start + _BATCH_ROWS] for name, column in columns.items()}
             for start in range(0, len(self._frame), _BATCH_ROWS)
         )
-        with self._mapper() as mapper:
+        with column_mapper(len(self._frame)) as mapper:
             return scan.run(batches, mapper)
 
-    def transform(
-        self, variables: Sequence[Variable], encode: str, keep: list[str] | None
-    ) -> pd.DataFrame:
-        frame = self._frame
-        names = output_names(variables, encode, self.names if keep is None else keep)
-        columns = [self._column(variable.column) for variable in variables]
-        block = np.empty(
-            (len(names), len(frame) * (encode != "label")), np.int32 if encode == "bin" else float
+    def transform(self, transform: Transform) -> pd.DataFrame:
+        frame, variables, encode, names = (
+            self._frame,
+            transform.variables,
+            transform.encode,
+            transform.names,
         )
+        columns = [self._column(variable.column) for variable in variables]
+        # Numbers go straight into the one block that the frame will hold.
+        size = 0 if encode == "label" else len(frame)
+        block = np.empty((len(names), size), np.int32 if encode == "bin" else float)
 
         def fill(index: int) -> Any:
-            outputs, slots = (
-                variables[index].outputs(encode),
-                assign(variables[index], columns[index]),
-            )
+            outputs = variables[index].outputs(encode)
+            slots = assign(variables[index], columns[index])
             if encode == "label":
                 return pa.array(outputs).take(slots).to_pandas().array
             return np.array(outputs, block.dtype).take(slots, out=block[index], mode="clip")
 
-        with self._mapper() as mapper:
+        with column_mapper(len(self._frame)) as mapper:
             filled = list(mapper(fill, range(len(names))))
         if encode == "label":
             added = pd.DataFrame(dict(zip(names, filled)), index=frame.index, copy=False)
         else:
             added = pd.DataFrame(block.T, index=frame.index, columns=names, copy=False)
-        kept = frame if keep is None else frame[[self._labels[name] for name in keep]]
+        kept = (
+            frame if transform.keeps_all else frame[[self._labels[name] for name in transform.kept]]
+        )
         return pd.concat([kept, added], axis=1)
 
     def _column(self, name: str) -> Column:
@@ -94,15 +90,6 @@ class PandasSource:
                 raise InputError(f"more than one column is called {name!r}")
             self._columns[name] = _as_column(self._frame[self._labels[name]], self._encoding)
         return self._columns[name]
-
-    @contextmanager
-    def _mapper(self) -> Iterator[Callable[..., Iterable[Any]]]:
-        if len(self._frame) < _THREADED_ROWS:
-            yield map
-            return
-        cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
-        with ThreadPoolExecutor(min(cores or 1, 8)) as pool:
-            yield pool.map
 
 
 def _as_column(series: pd.Series, encoding: str) -> Column:

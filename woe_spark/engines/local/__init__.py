@@ -1,0 +1,1 @@
+"""The local engine: files and tables in this process, on threads, with no JVM."""

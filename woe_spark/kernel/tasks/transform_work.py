@@ -1,0 +1,113 @@
+"""Apply bins to Arrow batches, and write them as Parquet."""
+
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
+from functools import partial
+from itertools import chain
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from woe_spark.kernel.aggregates.scan import Mapper
+from woe_spark.kernel.bins.assign import assign
+from woe_spark.kernel.bins.frozen import Variable
+from woe_spark.kernel.columns.values import Floats, Ints, doubles
+
+OUTPUT_TYPES = {"woe": pa.float64(), "bin": pa.int32(), "label": pa.string()}
+
+
+@dataclass
+class Written:
+    """`size` is the rows that those written stand for.
+
+    Of them, by variable: those in slots that training left empty, and those in `other`.
+    """
+
+    rows: int = 0
+    size: int = 0
+    untrained: Counter[str] = field(default_factory=Counter)
+    other: Counter[str] = field(default_factory=Counter)
+
+    def __add__(self, other: "Written") -> "Written":
+        return Written(
+            self.rows + other.rows,
+            self.size + other.size,
+            self.untrained + other.untrained,
+            self.other + other.other,
+        )
+
+
+class TransformWork:
+    """The `kept` columns, then a column of these `names` for each variable."""
+
+    def __init__(
+        self,
+        variables: Sequence[Variable],
+        encode: str,
+        names: Sequence[str],
+        kept: pa.Schema,
+        frequency: str | None = None,
+    ) -> None:
+        self._variables, self._kept, self._frequency = variables, kept, frequency
+        self._outputs = [pa.array(v.outputs(encode), OUTPUT_TYPES[encode]) for v in variables]
+        self.schema = pa.schema([*kept, *((name, OUTPUT_TYPES[encode]) for name in names)])
+
+    @property
+    def columns(self) -> list[str]:
+        """What it reads."""
+        counted = [self._frequency] if self._frequency else []
+        return list(
+            dict.fromkeys([*self._kept.names, *(v.column for v in self._variables), *counted])
+        )
+
+    def apply(
+        self, rows: pa.Table, mapper: Mapper = map, written: Written | None = None
+    ) -> pa.Table:
+        """The transformed rows. They are counted into `written`, if that is given."""
+        times = None
+        if written is not None:
+            if self._frequency:
+                times = np.nan_to_num(doubles(rows[self._frequency], self._frequency))
+            written.rows += len(rows)
+            written.size += len(rows) if times is None else int(times.sum())
+
+        def output(variable: Variable, outputs: pa.Array) -> pa.Array:
+            slots = assign(variable, rows[variable.column])
+            if written is not None:
+                written.untrained[variable.name] += _rows_in(slots, variable.untrained, times)
+                written.other[variable.name] += _rows_in(slots, variable.pooled, times)
+            return outputs.take(slots)
+
+        kept = (rows[column.name].cast(column.type) for column in self._kept)
+        return pa.table(
+            [*kept, *mapper(output, self._variables, self._outputs)], schema=self.schema
+        )
+
+    def write(self, tables: Iterable[pa.Table], path: str, even_if_empty: bool = False) -> Written:
+        written = Written()
+        transformed = map(partial(self.apply, written=written), tables)
+        first = next(transformed, self.schema.empty_table() if even_if_empty else None)
+        if first is None:
+            return written
+        # Trying a dictionary on a column of amounts costs more than all the rest of writing it.
+        repeating = [c.name for c in self._kept if not pa.types.is_floating(c.type)]
+        with pq.ParquetWriter(
+            path,
+            self.schema,
+            use_dictionary=repeating + self.schema.names[len(self._kept) :],
+            write_page_checksum=True,
+            coerce_timestamps="us",
+            allow_truncated_timestamps=True,
+        ) as writer:
+            for table in chain([first], transformed):
+                writer.write_table(table)
+        return written
+
+
+def _rows_in(slots: Ints, chosen: Sequence[bool], times: Floats | None) -> int:
+    matches = (slots == slot for slot in np.flatnonzero(chosen).tolist())
+    return int(
+        sum(np.count_nonzero(found) if times is None else times @ found for found in matches)
+    )

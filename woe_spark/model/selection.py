@@ -1,0 +1,59 @@
+"""Which variables `select` drops, and why."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import Any
+
+from woe_spark.config.options import Limits, ReadOptions
+from woe_spark.config.parsing import as_names
+from woe_spark.kernel.errors import InputError, refuse, unknown
+from woe_spark.model.evaluation import Evaluation
+from woe_spark.model.state import ModelState
+from woe_spark.model.training import training_summary
+
+_OPTIONS = ("min_iv", "names", "max_psi", "data", "by", *ReadOptions.model_fields)
+
+
+def check_arguments(limits: Limits, data: Any, by: Any, reading: Mapping[str, Any]) -> None:
+    refuse([unknown("option", key, _OPTIONS) for key in reading if key not in _OPTIONS])
+    unused = [*reading] if by is None else [*reading, "by"]
+    if data is None and unused:
+        raise InputError(f"{', '.join(unused)} is for measuring PSI, so it needs max_psi and data")
+    if (limits.max_psi is None) != (data is None):
+        raise InputError("max_psi and data go together: PSI compares data with the training rows")
+
+
+def not_named(state: ModelState, names: Any) -> dict[str, str]:
+    if names is None:
+        return {}
+    chosen = set(as_names(names, state.by_name))
+    refuse([state.absence(name) for name in sorted(chosen) if name not in state.by_name])
+    return {name: "not among the names chosen" for name in state.by_name if name not in chosen}
+
+
+def too_weak(state: ModelState, min_iv: float | None) -> dict[str, str]:
+    if min_iv is None:
+        return {}
+    rows = training_summary(state).itertuples()
+    return {row.variable: f"IV {row.iv:.4f} is under {min_iv:g}" for row in rows if row.iv < min_iv}
+
+
+def drifted(evaluation: Evaluation, max_psi: float | None) -> dict[str, str]:
+    reasons = {}
+    breaches = evaluation.breaches(max_psi, max_unseen=None)
+    for breach in sorted(breaches, key=lambda breach: breach["value"]):  # so the worst stays
+        place = f" in {breach['segment']}" if "segment" in breach else ""
+        reasons[breach["variable"]] = f"PSI {breach['value']:.4f}{place} is over {max_psi:g}"
+    return reasons
+
+
+def drop(state: ModelState, *tests: Mapping[str, str]) -> ModelState:
+    """Each variable is dropped for the first test that it fails."""
+    reasons: dict[str, str] = {}
+    for failed in tests:
+        reasons |= {name: reason for name, reason in failed.items() if name not in reasons}
+    kept = tuple(variable for variable in state.variables if variable.name not in reasons)
+    if not kept:
+        first = next(iter(reasons.values()))
+        raise InputError(f"select would drop every variable; for the first, {first}")
+    return replace(state, variables=kept, dropped=state.dropped | reasons)

@@ -1,0 +1,50 @@
+"""What a model says of its training rows: the table, the summary, and the data of a report."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import pandas as pd
+
+from woe_spark.kernel.bins.frozen import Variable
+from woe_spark.model.evidence import Evidence
+from woe_spark.model.state import ModelState
+from woe_spark.model.tables import Tables
+from woe_spark.reporting.content import ReportData, TestRows
+
+
+def training_table(state: ModelState, variables: Sequence[Variable]) -> pd.DataFrame:
+    return pd.DataFrame(Tables.of_training(variables, state.target.classes, state.sign).table())
+
+
+def training_summary(state: ModelState) -> pd.DataFrame:
+    variables = state.variables
+    tables = Tables.of_training(variables, state.target.classes, state.sign)
+    frame = pd.DataFrame(tables.summary(np.array([v.missing_share for v in variables])))
+    frame["note"] = ["; ".join(note.text for note in variable.notes) for variable in variables]
+    frame = frame.sort_values("iv", ascending=False, kind="stable", ignore_index=True)
+    left_out = [
+        {"variable": name, "type": why, "bins": 0, "trend": "", "note": f"{why}: {reason}"}
+        for why, reasons in (("dropped", state.dropped), ("skipped", state.skipped))
+        for name, reason in reasons.items()
+    ]
+    return pd.concat([frame, pd.DataFrame(left_out)], ignore_index=True) if left_out else frame
+
+
+def report_data(state: ModelState, evidence: Evidence, test: TestRows | None = None) -> ReportData:
+    return ReportData(
+        source=evidence.source,
+        hash=state.hash,
+        target=state.target,
+        weight=state.weight,
+        woe_sign=state.woe_sign,
+        rows=state.rows,
+        labels=state.labels,
+        options=state.options,
+        methods={variable.name: variable.method for variable in state.variables},
+        notes={variable.name: variable.notes for variable in state.variables},
+        adjustments=state.adjustments,
+        table=training_table(state, state.variables),
+        summary=training_summary(state),
+        steps=evidence.steps(list(state.by_name)),
+        test=test,
+    )
