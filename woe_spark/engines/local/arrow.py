@@ -62,6 +62,9 @@ class ArrowSource(Source):
         return pa.concat_tables(parts or [work.schema.empty_table()])
 
     def _tables(self, names: list[str]) -> Iterator[pa.Table]:
+        if isinstance(self._data, pa.Table):
+            table = self._data.select(names)
+            return (table.slice(start, _BATCH_ROWS) for start in range(0, len(table), _BATCH_ROWS))
         batches, self._unread = self._unread or _stream(self._data), None
         pieces = (
             batch.select(names).slice(start, _BATCH_ROWS)

@@ -104,7 +104,9 @@ class LocalParquetSource(LocalFiles):
         log.info("scanning %s with the local engine", self.name)
         files, size = self._listing.files, self._listing.size()
         groups, *shares = plan_tasks(scan, len(files), size, len(self.names), thread_count())
-        work = ParquetWork(scan.split(groups), self._rows_in(*shares))
+        work = ParquetWork(
+            scan.split(groups), self._rows_in(shares[0], shares[1], thread_count() // 2)
+        )
         try:
             return self._tasks.add_up(work, work.n_tasks, self._rows, passes=groups)
         except LeaveToSpark as reason:
@@ -118,12 +120,14 @@ class LocalParquetSource(LocalFiles):
         wanted = max(size / _PART_BYTES, min(thread_count(), size / _LEAST_PART_BYTES))
         # A whole number for each thread, so that none is left idle at the end.
         count = math.ceil(wanted / thread_count()) * thread_count() if wanted > 1 else 1
-        rows = self._rows_in(min(count, n_files), max(1, count // n_files))
+        rows = self._rows_in(min(count, n_files), max(1, count // n_files), _writing_thrift())
         return rows.count, lambda number: rows.read(number, columns)
 
-    def _rows_in(self, file_shares: int, parts: int) -> ParquetRows:
+    def _rows_in(self, file_shares: int, parts: int, thrift: int) -> ParquetRows:
         files, partitions = self._listing.files, list(self._listing.partitions)
-        return ParquetRows(files, self._schema, partitions, file_shares, parts, self._tasks.watch)
+        return ParquetRows(
+            files, self._schema, partitions, file_shares, parts, self._tasks.watch, max(thrift, 1)
+        )
 
     def _has_values(self, column: pa.Field) -> bool:
         uris = (
@@ -168,10 +172,16 @@ class LocalCsvSource(LocalFiles, CsvSource):
 
         def read(number: int) -> Iterator[pa.Table]:
             return gather(
-                work.typed(readings, list(columns), as_input(number)), batch_rows(len(columns))
+                work.typed(readings, list(columns), as_input(number)),
+                batch_rows(len(columns), _writing_thrift()),
             )
 
         return work.n_tasks, read
+
+
+def _writing_thrift() -> int:
+    """A transform holds each batch three times over: as read, transformed and encoded."""
+    return 2 * thread_count()
 
 
 def _in_this_zone(arrow_type: pa.DataType) -> pa.DataType:

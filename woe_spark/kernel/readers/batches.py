@@ -17,9 +17,9 @@ _MOST_BYTES = 160 << 20  # numbers alone stay under it, but text can be of any l
 _MOST_TEXT_BYTES = 96 << 20
 
 
-def batch_rows(n_columns: int) -> int:
-    """Rows to count at once: enough to hide the cost per column, in about 128 MB."""
-    return max(1 << 13, min(_MOST_ROWS, _MOST_VALUES // n_columns))
+def batch_rows(n_columns: int, thrift: int = 1) -> int:
+    """Rows to count at once: enough to hide the cost per column, in 128 MB / `thrift`."""
+    return max(1 << 13, min(_MOST_ROWS, _MOST_VALUES // n_columns) // thrift)
 
 
 def gather(pieces: Iterable[pa.Table | pa.RecordBatch], rows: int) -> Iterator[pa.Table]:

@@ -35,6 +35,7 @@ class ParquetRows:
     file_shares: int = 1
     parts: int = 1  # of each file's row groups
     watch: Watch = unwatched
+    thrift: int = 1  # divides the size of a batch, where many tasks share one process
 
     @property
     def count(self) -> int:
@@ -43,7 +44,7 @@ class ParquetRows:
     def read(self, number: int, names: Sequence[str]) -> Iterator[pa.Table]:
         run, part = divmod(number, self.parts)
         start, stop = (len(self.files) * edge // self.file_shares for edge in (run, run + 1))
-        share = Share(part, self.parts, batch_rows(len(names)))
+        share = Share(part, self.parts, batch_rows(len(names), self.thrift))
         pieces = (
             piece for uri in self.files[start:stop] for piece in self._read(uri, names, share)
         )

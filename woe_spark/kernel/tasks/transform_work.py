@@ -4,7 +4,6 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from functools import partial
-from itertools import chain
 
 import numpy as np
 import pyarrow as pa
@@ -88,8 +87,8 @@ class TransformWork:
     def write(self, tables: Iterable[pa.Table], path: str, even_if_empty: bool = False) -> Written:
         written = Written()
         transformed = map(partial(self.apply, written=written), tables)
-        first = next(transformed, self.schema.empty_table() if even_if_empty else None)
-        if first is None:
+        table = next(transformed, self.schema.empty_table() if even_if_empty else None)
+        if table is None:
             return written
         # Trying a dictionary on a column of amounts costs more than all the rest of writing it.
         repeating = [c.name for c in self._kept if not pa.types.is_floating(c.type)]
@@ -101,8 +100,9 @@ class TransformWork:
             coerce_timestamps="us",
             allow_truncated_timestamps=True,
         ) as writer:
-            for table in chain([first], transformed):
+            while table is not None:
                 writer.write_table(table)
+                table = next(transformed, None)
         return written
 
 
