@@ -11,7 +11,7 @@ from pyspark.sql import SparkSession
 import woe_spark as ws
 from woe_spark.engines.spark.session import get_session
 from woe_spark.methods.chimerge import chimerge
-from woe_spark.methods.rules import Population, Rules
+from woe_spark.methods.rules import Measures, Population, Rules
 
 
 def session(memory: str = "4g") -> SparkSession:
@@ -63,7 +63,9 @@ def baseline_iv(counts: pd.DataFrame) -> float:
         )
         mass = (table[np.argsort(table[:, 1] / table.sum(1))] if kind else table).T
         sample = Population(totals[None], [False, True])
-        found = chimerge(mass, sample, Rules(5, 0.05 * sample.size, False, "chi2"), False, None, 2)
+        found = chimerge(
+            Measures(mass), sample, Rules(5, 0.05 * sample.size, False, "chi2"), False, None, 2
+        )
         bins = np.column_stack([np.add.reduceat(mass, found.starts, axis=1), totals - mass.sum(1)])
         total += sample.woe_and_iv(*bins)[1].sum()
     return float(total)

@@ -7,24 +7,32 @@ from woe_spark.kernel.errors import InputError
 from woe_spark.version import __version__
 
 if TYPE_CHECKING:
-    from woe_spark.api import count, fit, load, load_counts
+    from woe_spark.api import compare, count, fit, load, load_counts
     from woe_spark.fitting.counts import Counts
     from woe_spark.model import Model
+    from woe_spark.model.comparison import Comparison
     from woe_spark.model.evaluation import Evaluation
 
 __all__ = [
+    "Comparison",
     "Counts",
     "Evaluation",
     "InputError",
     "Model",
     "__version__",
+    "compare",
     "count",
     "fit",
     "load",
     "load_counts",
 ]
 
-_HOMES = {"Counts": "fitting.counts", "Evaluation": "model.evaluation", "Model": "model"}
+_HOMES = {
+    "Comparison": "model.comparison",
+    "Counts": "fitting.counts",
+    "Evaluation": "model.evaluation",
+    "Model": "model",
+}
 
 
 def __getattr__(name: str) -> object:

@@ -38,7 +38,7 @@ def test_every_call_refuses_what_it_cannot_use(model, loans, call, message):
 def test_new_cuts_stay_left_closed(model):
     adjusted = model.adjust("age", cuts=[30], closed="left").adjust("age", cuts=[25, 45])
     assert adjusted.table("age")["label"][1] == "[25, 45)"
-    assert adjusted.adjust("age", max_bins=2).table("age")["label"][0].endswith("]")
+    assert adjusted.adjust("age", max_bins=2).table("age")["label"][0].endswith(")")
 
 
 def test_infinite_ends_are_no_cuts():

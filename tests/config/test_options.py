@@ -45,7 +45,7 @@ def test_every_unknown_key_and_column_is_in_one_message(loans):
             {"variables": {"age": {"method": "width", "monotonic": "auto"}}},
             "width cannot honour monotonic",
         ),
-        ({"variables": {"age": {"closed": "left"}}}, "chimerge cannot honour closed"),
+        ({"variables": {"purpose": {"closed": "left"}}}, "cannot honour closed"),
         ({"variables": {"age": {"rare_share": 0.1}}}, "a number cannot honour rare_share"),
         ({"variables": {"age": {"special": ["none"]}}}, "special names 'none'"),
         ({"variables": {"purpose": {"monotonic": "auto"}}}, "monotonic without order"),

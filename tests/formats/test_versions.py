@@ -26,7 +26,7 @@ def training_rows(name):
 @pytest.mark.parametrize("name", ["adjusted", *WITH_ROWS])
 def test_a_model_of_version_1_has_its_table_hash_counts_and_steps(name):
     model, expected = ws.load(VERSION_1 / name), pd.read_csv(VERSION_1 / name / "bins.csv")
-    found = model.table().drop(columns="label")
+    found = model.table().drop(columns=["label", "observed_woe"])
     pd.testing.assert_frame_equal(found, expected.drop(columns="label"), rtol=1e-12)
     assert model.hash == json.loads((VERSION_1 / name / "model.json").read_text())["hash"]
     assert model.counts.row_summary() == model.fitted.rows

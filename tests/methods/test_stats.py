@@ -53,7 +53,7 @@ def test_the_columns_are_the_documented_ones():
     model = fit_one([1, 2, 3, 4])
     assert ", ".join(model.table()) == (
         "variable, bin, label, kind, lower, upper, values, count, good, bad, share, good_share, "
-        "bad_share, bad_rate, woe, iv, min, max"
+        "bad_share, bad_rate, woe, observed_woe, iv, min, max"
     )
     assert (
         ", ".join(model.summary())

@@ -109,15 +109,21 @@ def _parser() -> _Parser:
     export.add_argument(
         "--table", required=True, metavar="NAME", help="The table that the SQL reads."
     )
+    compare = command("compare", "Show what changed between two models; with rows, both Ginis too.")
+    for model in ("old", "new"):
+        compare.add_argument(
+            model, metavar=model.upper(), help="A fit's folder, or its model.json."
+        )
+    _source(compare, required=False)
     return parser
 
 
-def _source(parser: argparse.ArgumentParser) -> Any:
+def _source(parser: argparse.ArgumentParser, required: bool = True) -> Any:
     group = parser.add_argument_group("input and output")
-    source = group.add_mutually_exclusive_group(required=True)
+    source = group.add_mutually_exclusive_group(required=required)
     source.add_argument("--input", metavar="PATH", help="A Parquet or CSV file or folder.")
     source.add_argument("--table", metavar="NAME", help="A table in Spark's catalog.")
-    group.add_argument("--output", required=True, metavar="DIR", help="The folder to write.")
+    group.add_argument("--output", required=required, metavar="DIR", help="The folder to write.")
     group.add_argument(
         "--overwrite", action="store_true", help="Replace an earlier output of woe_spark."
     )

@@ -6,6 +6,7 @@ from typing import Any
 import pandas as pd
 
 from woe_spark.model import Model
+from woe_spark.model.comparison import Comparison
 from woe_spark.model.evaluation import Evaluation
 from woe_spark.storage.location import Location
 
@@ -32,6 +33,12 @@ def evaluated(evaluation: Evaluation, folder: Location) -> None:
     print(f"\nWrote {folder}: report.html, bins.csv and summary.csv")
 
 
+def compared(comparison: Comparison) -> None:
+    summary = comparison.summary()
+    print(f"{(summary['change'] != 'same').sum():,} of {len(summary):,} variables changed.\n")
+    print(_table(summary, list(summary.columns)))
+
+
 def breaches(found: Sequence[Mapping[str, Any]]) -> str:
     """The worst case of each variable and limit."""
     worst = {(b["limit"], b["variable"]): b for b in sorted(found, key=lambda b: b["value"])}
@@ -49,12 +56,18 @@ def _table(summary: pd.DataFrame, names: list[str]) -> str:
         values = summary[name].head(_TOP).tolist()
         cells = [
             name,
-            *(f"{v:z.4f}" if isinstance(v, float) else _printable(str(v)) for v in values),
+            *map(_cell, values),
         ]
         align = str.ljust if isinstance(values[0], str) else str.rjust
         columns.append([align(cell, max(map(len, cells))) for cell in cells])
     lines = ["  ".join(cells).rstrip() for cells in zip(*columns)]
     return "\n".join(lines + [f"and {len(summary) - _TOP:,} more"] * (len(summary) > _TOP))
+
+
+def _cell(value: Any) -> str:
+    if pd.isna(value):
+        return "-"
+    return f"{value:z.4f}" if isinstance(value, float) else _printable(str(value))
 
 
 def _printable(text: str) -> str:

@@ -1,4 +1,4 @@
-"""The fit, transform, evaluate and export jobs. Each returns its exit code."""
+"""The jobs behind the commands. Each returns its exit code."""
 
 import sys
 from argparse import Namespace
@@ -22,6 +22,8 @@ from woe_spark.model import Model, monitoring, new_rows
 from woe_spark.model.building import build_model
 from woe_spark.model.evaluation import Evaluation
 from woe_spark.model.saving import read_model, write_model
+from woe_spark.model.settings import take_bins
+from woe_spark.reporting.comparing import comparison_files
 from woe_spark.reporting.writing import report_files
 from woe_spark.storage.output import Output
 from woe_spark.storage.record import new_record, timed
@@ -41,15 +43,17 @@ class Job:
     ) -> None:
         """`options` is None for a job that reads no rows."""
         inputs = [*folders] if arguments.input is None else [*folders, arguments.input]
-        paths, is_table = [arguments.output, *inputs], arguments.table is not None
+        paths = inputs if arguments.output is None else [arguments.output, *inputs]
+        is_table = arguments.table is not None
         self.engine: Engine = (
             runtime.engine_for_rows(options, paths, is_table)
             if options
             else runtime.engine_for_files(paths)
         )
         self.data = Table(arguments.table) if is_table else arguments.input
-        folder, *others = map(self.engine.locate, paths)
-        self.output = Output(folder, arguments.command, arguments.overwrite, others)
+        if arguments.output is not None:
+            folder, *others = map(self.engine.locate, paths)
+            self.output = Output(folder, arguments.command, arguments.overwrite, others)
         self.record = new_record(arguments.command)
         self.record |= {"run_id": arguments.run_id, "where": options and options.where}
 
@@ -84,15 +88,16 @@ def _fit_rows(
     arguments: Namespace, runtime: Runtime, values: Mapping[str, Any]
 ) -> tuple[Job, Model]:
     options = parse_options(values)
-    if options.target is None:
+    if options.target is None and not options.bins:
         raise InputError("--target is required: the name of the label column")
-    job = Job(arguments, runtime, options, [])
+    job = Job(arguments, runtime, options, [options.bins] if options.bins else [])
     with timed(job.record, "scan"), runtime.progress(job.engine, "scanning"):
-        source, options = open_training_rows(job.data, job.engine, values)
+        taken = take_bins(values, job.engine.locate)
+        source, options = open_training_rows(job.data, job.engine, taken.values)
         job.reads(source)
         counts = count_source(source, options)
     with timed(job.record, "bin"):
-        return job, Model(*build_model(counts, options, values))
+        return job, Model(*build_model(counts, options, values, taken.adjustments))
 
 
 def _fit_counts(
@@ -149,6 +154,23 @@ def evaluate(arguments: Namespace, runtime: Runtime) -> int:
             (staging / name).write(content)
     display.evaluated(evaluation, job.output.folder)
     return job.verdict()
+
+
+def compare(arguments: Namespace, runtime: Runtime) -> int:
+    reading, folders = option_values(arguments), [arguments.old, arguments.new]
+    has_rows = arguments.input is not None or arguments.table is not None
+    job = Job(arguments, runtime, parse(ReadOptions, reading) if has_rows else None, folders)
+    old, new = (Model(*read_model(job.engine.locate(folder))) for folder in folders)
+    with runtime.progress(job.engine, "scanning"):
+        comparison = api.compare(old, new, job.data, spark=job.engine, **reading)
+    display.compared(comparison)
+    if arguments.output:
+        job.record |= {"old_hash": old.hash, "new_hash": new.hash}
+        with job.output.staged(job.record) as staging:
+            for name, content in comparison_files(comparison.report_data()).items():
+                (staging / name).write(content)
+        print(f"\nWrote {job.output.folder}: report.html, bins.csv and summary.csv")
+    return 0
 
 
 def export(arguments: Namespace, runtime: Runtime) -> int:

@@ -4,9 +4,9 @@ from collections.abc import Mapping
 from typing import Any
 
 from woe_spark.config.options import BinOptions
-from woe_spark.config.resolve import implied_type, revised
+from woe_spark.config.resolve import general_method, implied_type, revised
 
-LABEL_OPTIONS = ("target", "bad", "good", "multiclass", "weight", "frequency")
+LABEL_OPTIONS = ("target", "bad", "good", "multiclass", "weight", "frequency", "period")
 # Counts that add up agree on what these mean, however each spelt them.
 _SETTLED = (*LABEL_OPTIONS, "special", "type")
 
@@ -19,7 +19,7 @@ def overridden(inherited: Values, new: Values) -> dict[str, Any]:
     earlier, later = inherited.get("variables", {}), new.get("variables", {})
     variables = {}
     for name in (*earlier, *later):
-        own = revised(values.get("method", "chimerge"), earlier.get(name, {}), later.get(name, {}))
+        own = revised(general_method(values), earlier.get(name, {}), later.get(name, {}))
         if not implied_type(own) and (counted_as := implied_type(earlier.get(name, {}))):
             own["type"] = counted_as
         variables[name] = own
@@ -34,8 +34,6 @@ def shared(left: Values, right: Values) -> tuple[dict[str, Any], list[str]]:
     values["variables"] = {}
     for name in dict.fromkeys([*mine, *theirs]):
         own, differing = _agreed(mine.get(name, {}), theirs.get(name, {}))
-        if "cuts" not in own:
-            own.pop("closed", None)
         if not implied_type(own) and (counted_as := implied_type(mine.get(name, {}))):
             own["type"] = counted_as
         values["variables"][name] = own

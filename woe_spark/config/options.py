@@ -25,9 +25,31 @@ def _as_value(value: Any) -> Any:
     return value
 
 
+def _as_member(value: Any) -> Any:
+    return None if value is None else _as_value(value)
+
+
 Listed = BeforeValidator(_as_list)
 Values = Annotated[list[Annotated[Any, BeforeValidator(_as_value)]], Listed]
+Members = Annotated[list[Annotated[Any, BeforeValidator(_as_member)]], Listed]
 Names = Annotated[list[str], Listed]
+
+
+def _as_codes(value: Any) -> Any:
+    """Checked here, because the error of a union would name both of its sides."""
+    groups = (
+        {k: _as_list(v) for k, v in value.items()}
+        if isinstance(value, dict)
+        else {"": _as_list(value)}
+    )
+    if not all(isinstance(name, str) and isinstance(group, list) for name, group in groups.items()):
+        raise ValueError("should be a list of codes, or such lists by name")
+    codes = [_as_value(code) for group in groups.values() for code in group]
+    if len(codes) > MAX_CODES:
+        raise ValueError(f"should have at most {MAX_CODES} codes")
+    if isinstance(value, dict) and len(set(codes)) < len(codes):
+        raise ValueError("should name each code once")
+    return groups if isinstance(value, dict) else codes
 
 
 def option(default: Any, description: str, **rules: Any) -> Any:
@@ -101,6 +123,12 @@ class DataOptions(_Strict):
     frequency: str | None = option(
         None, "For rows that are already aggregated: the column of how many each stands for."
     )
+    period: str | None = option(
+        None, "A column of dates or vintages, to follow every bin over time."
+    )
+    bins: Any = option(
+        None, "Take the bins from a model, its folder or another tool, and count only their WOE."
+    )
     woe_sign: Literal["good_over_bad", "bad_over_good"] = option(
         "good_over_bad", "Which share is on top in the WOE. IV does not change."
     )
@@ -109,6 +137,9 @@ class DataOptions(_Strict):
 class BinOptions(_Strict):
     """How variables are binned. Each can also be set for one variable."""
 
+    preset: Literal["classic", "significance", "scorecard"] | None = option(
+        None, "A set of these options, which any that are given override."
+    )
     method: Literal["chimerge", "tree", "optimal", "width", "quantile"] = option(
         "chimerge", "How cuts are chosen."
     )
@@ -121,6 +152,18 @@ class BinOptions(_Strict):
     min_share: float = option(
         0.05, "Least share of all labelled rows in a regular bin.", ge=0, le=1
     )
+    min_bads: int = option(0, "Least bad rows, and least good rows, in a regular bin.", ge=0)
+    max_p_value: float | None = option(
+        None, "Neighbouring bins must differ at this level.", gt=0, lt=1
+    )
+    bin_penalty: FiniteFloat | None = option(
+        None,
+        "optimal goes by twice the log-likelihood, less this for each bin, and not by IV.",
+        ge=0,
+    )
+    stable: bool = option(False, "With period: no period reverses the order of neighbouring bins.")
+    period_unit: Literal["month", "quarter", "year"] = option("month", "How dates make periods.")
+    closed: Literal["right", "left"] = option("right", "Which side of a cut holds the cut itself.")
     buckets: Literal["adaptive", "width", "quantile", "distinct"] = option(
         "adaptive", "The initial buckets of chimerge."
     )
@@ -129,12 +172,13 @@ class BinOptions(_Strict):
     cap: Annotated[list[FiniteFloat], Listed] | None = option(
         None, "Two quantiles, such as 0.01,0.99, that bound the range of equal-width edges."
     )
-    special: Values = option(
-        [], "Codes kept out of the range, each in a bin of its own.", max_length=MAX_CODES
+    special: Annotated[Values | dict[str, Values], BeforeValidator(_as_codes)] = option(
+        [], "Codes kept out of the range, each in a bin of its own; or named groups of them."
     )
     merge_special: bool = option(False, "Special codes take part in merging.")
-    missing: Literal["separate", "nearest", "worst"] = option(
-        "separate", "Null and NaN: a bin of their own, or the bin of nearest or worst bad rate."
+    missing: Literal["separate", "nearest", "worst", "worst_woe"] = option(
+        "separate",
+        "Null and NaN: their own bin; that of nearest or worst bad rate; or its WOE alone.",
     )
     criterion: Literal["chi2", "gini", "entropy"] | None = option(
         None, "The score of a merge or split. By default chi2, and entropy for tree."
@@ -144,8 +188,10 @@ class BinOptions(_Strict):
     )
     min_bins: int = option(2, "chi2_threshold stops merging at this many bins.", ge=1)
     allow_pure: bool = option(False, "Keep bins with no good or no bad rows.")
-    monotonic: Literal["increasing", "decreasing", "auto", "none"] | None = option(
-        None, "Trend of the bad rate; auto takes the one with the higher IV."
+    monotonic: (
+        Literal["increasing", "decreasing", "auto", "peak", "valley", "unimodal", "none"] | None
+    ) = option(
+        None, "Shape of the bad rate. auto is the better trend; unimodal turns on strong evidence."
     )
     rare_share: float | None = option(
         None,
@@ -165,15 +211,44 @@ class BinOptions(_Strict):
         return cap
 
 
+class GivenBin(_Strict):
+    """An interval up to `upper`, some `categories`, or else a bin of codes, missing or unseen values."""
+
+    upper: float | None = None
+    categories: Values | None = None
+    codes: Values = []
+    other: bool = False
+    missing: bool = False
+    unseen: bool = False
+    name: str | None = None
+    woe: FiniteFloat | Literal["worst"] | None = None
+
+    @property
+    def kind(self) -> str:
+        if self.upper is not None:
+            return "interval"
+        if self.categories is not None or self.other:
+            return "category"
+        return "special" if self.codes else "missing" if self.missing else "unseen"
+
+    @property
+    def values(self) -> list[Any]:
+        return [*(self.categories or []), *self.codes]
+
+
 class CustomOptions(_Strict):
     """Options that make sense for one variable only."""
 
     cuts: Annotated[list[float], Listed] | None = option(
         None, "Cuts for a number, kept exactly as given.", max_length=MAX_BUCKETS
     )
-    closed: Literal["right", "left"] = option("right", "Which side of `cuts` holds the cut itself.")
-    groups: list[Values] | None = option(
-        None, "Lists of categories, kept exactly as given. Any others share one more bin."
+    round_to: FiniteFloat | None = option(None, "Found cuts are multiples of this.", gt=0)
+    groups: list[Members] | None = option(
+        None,
+        "Lists of categories, with None for missing, kept as given. Any others share one more bin.",
+    )
+    bins: list[GivenBin] | None = option(
+        None, "Every bin in full, as `settings()` writes them.", min_length=1
     )
     type: Literal["number", "category"] | None = option(
         None, "Read the column as numbers or as categories, whatever its own type."
@@ -189,6 +264,33 @@ class CustomOptions(_Strict):
             raise ValueError("should rise, with no repeats")
         # The ends are always infinite.
         return list(filter(math.isfinite, cuts))
+
+    @field_validator("bins")
+    @classmethod
+    def _whole(cls, bins: list[GivenBin] | None) -> list[GivenBin] | None:
+        if bins is None:
+            return None
+        kinds, uppers = (
+            [given.kind for given in bins],
+            [b.upper for b in bins if b.upper is not None],
+        )
+        if uppers and (
+            sorted(set(uppers)) != uppers or uppers[-1] != math.inf or -math.inf in uppers
+        ):
+            raise ValueError("should have upper bounds that rise to inf")
+        if uppers and (
+            {"category", "unseen"} & set(kinds)
+            or kinds[kinds.index("interval") :][: len(uppers)] != ["interval"] * len(uppers)
+        ):
+            raise ValueError("should have its intervals together, with no categories or unseen bin")
+        if (
+            any(given.unseen != (given.kind == "unseen") for given in bins)
+            or "unseen" in kinds[:-1]
+        ):
+            raise ValueError("should have no empty bin, and any unseen bin last and on its own")
+        if sum(given.other or given.unseen for given in bins) > 1:
+            raise ValueError("should have at most one bin with other or unseen")
+        return bins
 
     @field_validator("groups")
     @classmethod
@@ -219,7 +321,11 @@ class Limits(_Strict):
 def recorded(options: Options) -> dict[str, Any]:
     """What a model or its counts keep: the options that were set, less those that change no result."""
     values = sorted(given(options).items())
-    return {key: value for key, value in values if key not in ("engine", "reader") and value != {}}
+    return {
+        key: value
+        for key, value in values
+        if key not in ("engine", "reader", "bins") and value != {}
+    }
 
 
 def given(options: BaseModel) -> dict[str, Any]:

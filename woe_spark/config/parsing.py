@@ -53,7 +53,9 @@ def as_names(names: Any, columns: Collection[str]) -> list[str]:
 def with_text_names(values: Mapping[str, Any], columns: Collection[str]) -> dict[str, Any]:
     texts = dict(values)
     for key, value in values.items():
-        if key in ("target", "weight", "frequency") and isinstance(value, Integral | tuple):
+        if key in ("target", "weight", "frequency", "period") and isinstance(
+            value, Integral | tuple
+        ):
             texts[key] = str(value)
         elif key in ("columns", "exclude") and value is not None:
             texts[key] = as_names(value, columns)
@@ -64,7 +66,7 @@ def with_text_names(values: Mapping[str, Any], columns: Collection[str]) -> dict
 
 def _unknown_columns(values: Mapping[str, Any], columns: Collection[str]) -> list[str]:
     problems = []
-    for key in ("target", "weight", "frequency", "columns", "exclude", "variables"):
+    for key in ("target", "weight", "frequency", "period", "columns", "exclude", "variables"):
         named = values.get(key)
         is_many = isinstance(named, Collection) and not isinstance(named, str)
         for name in cast(Collection[Any], named) if is_many else [named]:

@@ -4,21 +4,34 @@ from collections.abc import Mapping
 from typing import Any
 
 from woe_spark.config.options import BinOptions, Options, VariableOptions, given
+from woe_spark.config.presets import PRESETS
 
-_ALWAYS = {"special", "missing", "unseen", "type"}
-_RULES = {"method", "max_bins", "min_share", "merge_special", "monotonic", "rare_share", "order"}
+_ALWAYS = {"special", "missing", "unseen", "type", "closed", "period_unit"}
+_RULES = {
+    "preset",
+    "method",
+    "max_bins",
+    "min_share",
+    "min_bads",
+    "max_p_value",
+    "monotonic",
+    "stable",
+}
+_RULES |= {"merge_special", "rare_share", "order", "round_to"}
 _HONOURED = {
     "chimerge": _RULES
     | {"buckets", "n_buckets", "classic", "cap", "criterion", "allow_pure"}
     | {"chi2_threshold", "min_bins"},
     "tree": _RULES | {"criterion"},
-    "optimal": _RULES | {"allow_pure"},
-    "width": {"method", "max_bins", "cap"},
-    "quantile": {"method", "max_bins"},
-    "cuts": {"cuts", "closed"},
+    "optimal": _RULES | {"allow_pure", "bin_penalty"},
+    "width": {"preset", "method", "max_bins", "cap", "round_to"},
+    "quantile": {"preset", "method", "max_bins", "round_to"},
+    "cuts": {"cuts"},
     "groups": {"groups"},
+    "bins": {"bins", "order"},
 }
-_FOR_NUMBERS = {"cuts", "closed", "buckets", "n_buckets", "cap"}
+_GIVEN = ("cuts", "groups", "bins")
+_FOR_NUMBERS = {"cuts", "closed", "buckets", "n_buckets", "cap", "round_to"}
 _FOR_CATEGORIES = {"groups", "order", "rare_share", "unseen"}
 
 
@@ -37,7 +50,7 @@ class Resolver:
         return self._settle(self._own[name]) if name in self._own else self._default
 
     def _settle(self, own: Mapping[str, Any]) -> VariableOptions:
-        values = {**self._general, **own}
+        values = {**_with_preset(self._general), **_with_preset(own)}
         if values.get("classic"):
             values.setdefault("buckets", "width")
         if values.get("criterion") is None:
@@ -48,16 +61,32 @@ class Resolver:
         return VariableOptions.model_validate(values)
 
 
+def _with_preset(values: Mapping[str, Any]) -> dict[str, Any]:
+    if not values.get("preset"):
+        return dict(values)
+    return {"method": "chimerge", **PRESETS[values["preset"]], **values}
+
+
+def general_method(values: Mapping[str, Any]) -> str:
+    return _with_preset(values).get("method", "chimerge")
+
+
 def implied_type(own: Mapping[str, Any]) -> str | None:
     if own.get("type") is not None:
         return own["type"]
+    if own.get("bins"):
+        return (
+            "number" if any(entry.get("upper") is not None for entry in own["bins"]) else "category"
+        )
     if own.get("cuts") is not None:
         return "number"
     return "category" if own.get("groups") or own.get("order") else None
 
 
 def method_of(options: VariableOptions) -> str:
-    """The method in force, where `cuts` and `groups` count as methods."""
+    """The method in force, where `cuts`, `groups` and `bins` count as methods."""
+    if options.bins:
+        return "bins"
     if options.cuts is not None:
         return "cuts"
     return "groups" if options.groups else options.method
@@ -71,8 +100,10 @@ def conflicts(options: Options) -> list[str]:
         problems.append("multiclass needs bad: the label whose WOE is wanted")
     if options.good and not options.bad:
         problems.append("good needs bad as well")
+    if not options.period and any(resolver(name).stable for name in ("", *options.variables)):
+        problems.append("stable needs period: the column of dates or vintages to hold over")
     roles: dict[str, str] = {}
-    for role in ("target", "weight", "frequency"):
+    for role in ("target", "weight", "frequency", "period"):
         if (column := getattr(options, role)) is not None and roles.setdefault(
             column, role
         ) != role:
@@ -84,6 +115,8 @@ def conflicts(options: Options) -> list[str]:
         settled = resolver(name)
         method = method_of(settled)
         found = [f"{method} cannot honour {key}" for key in _unhonoured(resolver.own(name), method)]
+        if settled.bins and settled.type != implied_type({"bins": resolver.own(name)["bins"]}):
+            found.append(f"these bins are not those of a {settled.type}")
         if "cap" in resolver.own(name) and settled.buckets in ("quantile", "distinct"):
             found.append(f"{settled.buckets} buckets cannot honour cap")
         if name in roles:
@@ -95,7 +128,7 @@ def conflicts(options: Options) -> list[str]:
 
 
 def _role(role: str) -> str:
-    return "the frequency" if role == "frequency" else "the target or the weight"
+    return f"the {role}" if role in ("frequency", "period") else "the target or the weight"
 
 
 def honoured(options: VariableOptions, method: str, numeric: bool, has_codes: bool) -> set[str]:
@@ -103,6 +136,8 @@ def honoured(options: VariableOptions, method: str, numeric: bool, has_codes: bo
     keys = (_HONOURED[method] | _ALWAYS) - (_FOR_CATEGORIES if numeric else _FOR_NUMBERS)
     if not (numeric or options.order):
         keys -= {"monotonic"}
+    if method == "bins":
+        keys -= {"special", "missing"}
     if method != options.method:
         keys -= {"method"}
     if not has_codes:
@@ -140,9 +175,13 @@ def revised(method: str, earlier: Mapping[str, Any], changes: Mapping[str, Any])
 
     `method` is the general one.
     """
-    if set(changes) - _ALWAYS - {"closed"}:
-        earlier = {k: v for k, v in earlier.items() if k not in ("cuts", "groups")}
-    method = method_of(VariableOptions.model_validate({"method": method, **earlier, **changes}))
+    if set(changes) - _ALWAYS:
+        earlier = {key: value for key, value in earlier.items() if key not in _GIVEN}
+    if changes.get("preset"):
+        replaced = {"method"}.union(*PRESETS.values())
+        earlier = {key: value for key, value in earlier.items() if key not in replaced}
+    merged = {"method": method, **_with_preset({**earlier, **changes})}
+    method = method_of(VariableOptions.model_validate(merged))
     stale = _unhonoured(earlier, method)
     return {**{k: v for k, v in earlier.items() if k not in stale}, **changes}
 

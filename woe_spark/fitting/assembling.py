@@ -20,7 +20,7 @@ from woe_spark.methods.variable_counts import NeedsRows, VariableCounts
 @dataclass
 class Binned:
     variables: list[Variable] = field(default_factory=list)
-    traces: dict[str, Trace] = field(default_factory=dict)
+    traces: dict[str, Trace | None] = field(default_factory=dict)
     skipped: dict[str, str] = field(default_factory=dict)
     honoured: set[str] = field(default_factory=set)  # the general options that took effect
 

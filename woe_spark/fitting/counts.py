@@ -162,6 +162,7 @@ class Counts:
             "target": (mine.column, theirs.column),
             "weight": (self.weight, other.weight),
             "frequency": (self.options.get("frequency"), other.options.get("frequency")),
+            "period": (self.options.get("period"), other.options.get("period")),
             "multiclass": (bool(mine.classes), bool(theirs.classes)),
         }
         labels = [*self.rows.labels, *other.rows.labels]

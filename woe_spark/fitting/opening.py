@@ -23,7 +23,7 @@ def open_training_rows(data: Any, spark: Any, values: Mapping[str, Any]) -> tupl
     options = parse_options(values, columns)
     if options.target is None:
         raise InputError("target is required: the name of the label column")
-    roles = options.target, options.weight, options.frequency
+    roles = options.target, options.weight, options.frequency, options.period
     named = *roles, *(options.columns or []), *options.exclude, *options.variables
     source = open_source(data, spark, options, Expected(tuple(filter(None, named))))
     warn_of_unused(unused_options(options, source), source.name)
@@ -69,6 +69,7 @@ def _changed_since(counts: Counts, options: Options) -> list[str]:
         "target": options.target == target.column,
         "weight": options.weight == counts.weight,
         "frequency": options.frequency == counts.options.get("frequency"),
+        "period": options.period == counts.options.get("period"),
         "multiclass": options.multiclass == bool(target.classes),
         "where": options.where == counts.options.get("where"),
         "bad": names_the_same(options.bad, target.is_bad),

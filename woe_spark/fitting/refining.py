@@ -18,11 +18,13 @@ from woe_spark.kernel.aggregates.numbers import (
 from woe_spark.kernel.aggregates.roles import Roles
 from woe_spark.kernel.aggregates.rows import ROWS, RowCounts
 from woe_spark.kernel.errors import InputError
-from woe_spark.methods.buckets import fixed_edges
+from woe_spark.methods.buckets import tops_of, width_cuts
+from woe_spark.methods.edges import multiples_near
 from woe_spark.methods.rules import Population
 from woe_spark.methods.variable_counts import MAX_SCANS, VariableCounts
 
-_CHANGED = "the rows changed between two scans; save or cache the data first"
+CHANGED = "the rows changed between two scans; save or cache the data first"
+_MOST_MULTIPLES = 3000
 
 
 def refine(
@@ -48,7 +50,7 @@ def refine(
             return
         results = source.count([*windows, *edges], roles)
         if (results.rows.read, results.rows.labels) != (rows.read, rows.labels):
-            raise InputError(_CHANGED)
+            raise InputError(CHANGED)
         for asked in edges:
             variables[asked.column] = _with_edges(variables[asked.column], asked, results[asked])
         finer: dict[str, list[Cells]] = {}
@@ -68,13 +70,17 @@ def _next_counts(
     scans_left: int,
 ) -> tuple[list[CountWindow], list[CountAtEdges]]:
     windows = [CountWindow(whole.column, whole, *window) for window in counts.crowded()]
-    edges = fixed_edges(counts, options, population)
-    if edges is not None and options.cap and options.cuts is None:
+    cuts = width_cuts(counts.cells, options, population)
+    if cuts is not None and options.cap:
         # Capped edges come from the cells, so those must be final before the edges are counted.
         if windows and scans_left > 1:
             return windows, []
         windows = []
-    if edges is None or counts.cells_for(edges) is not None:
+    if cuts is None and options.round_to:
+        cuts = multiples_near(counts.cells, options.round_to)
+        # Among very many multiples, those that fall between cells are enough.
+        cuts = cuts if len(cuts) <= _MOST_MULTIPLES else None
+    if cuts is None or counts.cells_for(edges := tops_of(cuts, options.closed)) is not None:
         return windows, []
     return windows, [CountAtEdges(whole.column, whole, edges, checks=counts.cells.high)]
 
@@ -88,7 +94,7 @@ def _with_edges(counts: VariableCounts, asked: CountAtEdges, found: EdgeCounts) 
 def _require_same_window(found: WindowCounts, cells: Cells, high: float) -> None:
     _require_same(found.cells.regroup(at_edges(np.empty(0))), cells[cells.high == high])
     if found.below != cells[cells.high < high].counts[ROWS].sum():
-        raise InputError(_CHANGED)
+        raise InputError(CHANGED)
 
 
 def _require_same(later: Cells, earlier: Cells) -> None:
@@ -96,4 +102,4 @@ def _require_same(later: Cells, earlier: Cells) -> None:
     same_rows = np.array_equal(later.counts[ROWS], earlier.counts[ROWS])
     # Sums of weights depend a little on the order of adding.
     if not (same_spans and same_rows and np.allclose(later.counts, earlier.counts, 1e-7, 0)):
-        raise InputError(_CHANGED)
+        raise InputError(CHANGED)

@@ -9,6 +9,7 @@ from woe_spark.config.options import Options, recorded
 from woe_spark.config.resolve import Resolver
 from woe_spark.engines.interface import Source
 from woe_spark.fitting.counts import Counts
+from woe_spark.fitting.periods import count_periods
 from woe_spark.fitting.refining import refine
 from woe_spark.fitting.variable_plan import VariablePlan, chosen_variables, plan_variable
 from woe_spark.kernel.aggregates.categories import CountCategories, Skipped
@@ -19,7 +20,7 @@ from woe_spark.kernel.aggregates.target import Target, label_text, label_texts
 from woe_spark.kernel.columns.values import Kind
 from woe_spark.kernel.errors import InputError, listing, refuse
 from woe_spark.kernel.limits import MAX_CLASSES
-from woe_spark.methods.buckets import fixed_edges
+from woe_spark.methods.buckets import given_cuts, tops_of
 from woe_spark.methods.screening import unsupported
 from woe_spark.methods.variable_counts import VariableCounts
 
@@ -39,9 +40,9 @@ def count_source(source: Source, options: Options) -> Counts:
     }
     # Given cuts are known from the start, so they never cost a scan of their own.
     at_cuts = [
-        CountAtEdges(whole.column, whole, edges, checks=np.empty(0))
+        CountAtEdges(whole.column, whole, tops_of(cuts, settled.closed), checks=np.empty(0))
         for whole, settled in numbers.items()
-        if (edges := fixed_edges(None, settled, None)) is not None
+        if (cuts := given_cuts(settled)) is not None
     ]
     roles = Roles(target, options.weight, options.frequency)
     results = source.count([*numbers, *categories, *at_cuts], roles)
@@ -59,6 +60,11 @@ def count_source(source: Source, options: Options) -> Counts:
         for name in names
     }
     refine(source, roles, results.rows, numbers, variables)
+    if options.period:
+        has_type = {name: plan.options.type is not None for name, plan in plans.items()}
+        count_periods(
+            source, replace(roles, by=options.period), results.rows, numbers, variables, has_type
+        )
     columns = tuple(source.names)
     return Counts(
         target, options.weight, results.rows, variables, columns, recorded(options), source.name

@@ -10,7 +10,7 @@ from woe_spark.engines.interface import Source
 from woe_spark.kernel.columns.values import Kind, Value, as_category
 from woe_spark.kernel.errors import InputError, refuse
 from woe_spark.kernel.limits import MAX_VARIABLES
-from woe_spark.methods.pipeline import is_numeric, special_codes
+from woe_spark.methods.special import is_numeric, special_codes
 
 
 class VariablePlan(NamedTuple):
@@ -20,7 +20,7 @@ class VariablePlan(NamedTuple):
 
 
 def chosen_variables(names: Iterable[str], options: Options) -> list[str]:
-    left_out = {options.target, options.weight, options.frequency, *options.exclude}
+    left_out = {options.target, options.weight, options.frequency, options.period, *options.exclude}
     chosen = [name for name in dict.fromkeys(options.columns or names) if name not in left_out]
     if not chosen:
         raise InputError("there are no variables to bin")
@@ -64,7 +64,7 @@ def _hinted_options(source: Source, name: str, resolver: Resolver) -> dict[str, 
     if not hints.is_categorical or implied_type(own) == "number":
         return {}
     kind, options = source.kind(name), resolver(name)
-    if not hints.order or own.get("order") or own.get("groups"):
+    if not hints.order or own.get("order") or own.get("groups") or own.get("bins"):
         return {"type": "category"} if is_numeric(kind, options) else {}
     codes = special_codes(kind, options.model_copy(update={"type": "category"}), "special" in own)
     order = dict.fromkeys(as_category(value, kind) for value in hints.order)

@@ -15,6 +15,7 @@ from woe_spark.formats.versions import stamp, version_of
 from woe_spark.kernel.aggregates.categories import CategoryCounts, Skipped
 from woe_spark.kernel.aggregates.cells import Cells
 from woe_spark.kernel.aggregates.numbers import EdgeCounts, NumberCounts
+from woe_spark.kernel.aggregates.periods import PeriodCounts
 from woe_spark.kernel.aggregates.rows import ROWS, WEIGHT
 from woe_spark.kernel.columns.values import Floats, Value
 from woe_spark.methods.variable_counts import VariableCounts
@@ -115,6 +116,14 @@ def _write_tables(counts: VariableCounts) -> Iterator[Row]:
             yield cells("at_edges", counted.cells) | {"edges": counted.edges}
     else:
         yield {"table": "skipped", "reason": first and first.reason}
+    if periods := counts.periods:
+        names = [json.dumps(period) for period in periods.periods]
+        yield {
+            "table": "periods",
+            "values": names,
+            "edges": periods.edges,
+            **classes(periods.table),
+        }
 
 
 def _read_tables(tables: list[Row], n_classes: int) -> VariableCounts:
@@ -129,10 +138,17 @@ def _read_tables(tables: list[Row], n_classes: int) -> VariableCounts:
     head, kind, decimal = tables[0], tables[0]["kind"], tables[0]["decimal"]
     if head["table"] == "skipped":
         return VariableCounts(kind, head["reason"] and Skipped(head["reason"]))
+    by_name, periods = {row["table"]: row for row in tables}, None
+    if by_period := by_name.get("periods"):
+        names, table = tuple(map(json.loads, by_period["values"])), classes(by_period)
+        periods = PeriodCounts(
+            names, by_period["edges"], table.reshape(*table.shape[:2], len(names), -1)
+        )
     if head["table"] == "categories":
         categories = tuple(_category(text, kind) for text in head["values"])
-        return VariableCounts(kind, CategoryCounts(categories, classes(head)), decimal=decimal)
-    by_name = {row["table"]: row for row in tables}
+        return VariableCounts(
+            kind, CategoryCounts(categories, classes(head)), decimal=decimal, periods=periods
+        )
     codes, blanks = tuple(map(float, head["values"])), tuple(head["blanks"])
     return VariableCounts(
         kind,
@@ -140,6 +156,7 @@ def _read_tables(tables: list[Row], n_classes: int) -> VariableCounts:
         cells(by_name["refined"]) if "refined" in by_name else None,
         tuple(EdgeCounts(row["edges"], cells(row)) for row in tables if row["table"] == "at_edges"),
         decimal,
+        periods,
     )
 
 

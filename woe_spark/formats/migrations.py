@@ -7,6 +7,7 @@ from collections.abc import Iterable, Iterator
 from typing import Any
 
 import numpy as np
+import pyarrow as pa
 
 Content = dict[str, Any]
 
@@ -16,9 +17,10 @@ _NOTE_CODES_1 = {
     "purity cannot hold": "rule_failed",
     "min_share collapsed": "collapsed",
     "every cut leaves": "leakage",
-    "IV above": "leakage",
-    "constant": "constant",
-    "a bin has under": "small_bin",
+    # These three are now worked out from the bins.
+    "IV above": None,
+    "constant": None,
+    "a bin has under": None,
     "monotonic is not applied": "trend_ignored",
     "categories in no group": "ungrouped",
     "read as missing": "words_as_missing",
@@ -32,15 +34,29 @@ def model(content: Content, version: int) -> Content:
 def _model_from_1(content: Content) -> Content:
     """Padded categories stay as they are: one that has a bin of its own is matched before trimming."""
     for variable in content["variables"]:
-        variable["notes"] = [{"code": _note_code(text), "text": text} for text in variable["notes"]]
+        variable["notes"] = [
+            {"code": code, "text": text} for text in variable["notes"] if (code := _note_code(text))
+        ]
         for bin_ in variable["bins"]:
             # Every number was a double, however it was printed.
             bin_["values"] = [float(v) if type(v) is int else v for v in bin_["values"]]
+    content["adjustments"] = [
+        entry | {"author": None, "time": None} for entry in content["adjustments"]
+    ]
     return content | {"target": _target(content["target"]), "labels": _labels(content["labels"])}
 
 
-def _note_code(text: str) -> str:
+def _note_code(text: str) -> str | None:
     return next(code for start, code in _NOTE_CODES_1.items() if text.startswith(start))
+
+
+def steps(table: pa.Table) -> pa.Table:
+    """Version 1 had no periods."""
+    return (
+        table
+        if "period" in table.column_names
+        else table.append_column("period", pa.repeat("", len(table)))
+    )
 
 
 def counts_from_1(saved: Iterable[Content]) -> tuple[Content, list[Content]]:

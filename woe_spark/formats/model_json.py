@@ -15,6 +15,11 @@ Content = dict[str, Any]
 
 
 def digest(content: Content) -> str:
+    """Who made an edit and when is left out, so that the same edits give the same hash."""
+    entries = [
+        {k: v for k, v in e.items() if k not in ("author", "time")} for e in content["adjustments"]
+    ]
+    content = content | {"adjustments": entries}
     return hashlib.sha256(json.dumps(content, sort_keys=True).encode()).hexdigest()
 
 
@@ -61,6 +66,8 @@ def write_variable(variable: Variable) -> Content:
     optional = {
         "decimal": variable.decimal,
         "missing_word": variable.missing_word,
+        "unseen_bin": None if variable.unseen_bin is None else variable.unseen_bin + 1,
+        "fingerprint": variable.fingerprint,
         "other": other
         and {
             "bin": other.bin + 1,
@@ -81,7 +88,7 @@ def write_variable(variable: Variable) -> Content:
         "missing_share": variable.missing_share,
         "blanks": list(variable.blanks),
         **{key: value for key, value in optional.items() if value is not None},
-        "notes": [{"code": note.code, "text": note.text} for note in variable.notes],
+        "notes": list(map(_write_note, variable.notes)),
         "bins": [_write_bin(number, label, bin_) for number, (label, bin_) in labelled],
     }
 
@@ -100,15 +107,22 @@ def read_variable(saved: Content) -> Variable:
         unseen=saved["unseen"],
         missing_share=saved["missing_share"],
         blanks=tuple(saved["blanks"]),
-        notes=tuple(Note(note["code"], note["text"]) for note in saved["notes"]),
+        notes=tuple(Note(note["code"], note["text"], note.get("fix")) for note in saved["notes"]),
         decimal=saved.get("decimal"),
         other=other
         and Other(other["bin"] - 1, other["rows"], other["share"], other["expected_share"]),
         missing_word=saved.get("missing_word"),
+        unseen_bin=saved["unseen_bin"] - 1 if "unseen_bin" in saved else None,
+        fingerprint=saved.get("fingerprint"),
     )
 
 
+def _write_note(note: Note) -> Content:
+    return {"code": note.code, "text": note.text} | ({"fix": strict(note.fix)} if note.fix else {})
+
+
 def _write_bin(number: int, label: str, bin_: Bin) -> Content:
+    optional = {"name": bin_.name, "override": bin_.override}
     return strict(
         {
             "bin": number,
@@ -124,6 +138,7 @@ def _write_bin(number: int, label: str, bin_: Bin) -> Content:
             "woe": bin_.woe,
             "min": bin_.min,
             "max": bin_.max,
+            **{key: value for key, value in optional.items() if value is not None},
         }
     )
 
@@ -141,6 +156,8 @@ def _read_bin(row: Content, numeric: bool) -> Bin:
         woe=float(row["woe"]),
         min=_double(row["min"]),
         max=_double(row["max"]),
+        name=row.get("name"),
+        override=row.get("override"),
     )
 
 

@@ -4,19 +4,22 @@ import math
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import accumulate, chain
+from typing import Any
 
 import numpy as np
 
 from woe_spark.config.options import VariableOptions
 from woe_spark.config.resolve import method_of
-from woe_spark.kernel.aggregates.cells import Cells
-from woe_spark.kernel.aggregates.grid import round_cuts
+from woe_spark.kernel.aggregates.cells import Cells, at_edges
+from woe_spark.kernel.aggregates.grid import cuts_between
 from woe_spark.kernel.aggregates.rows import side_by_side
 from woe_spark.kernel.columns.values import Floats, Ints, Value, plain
 from woe_spark.kernel.errors import listing
 from woe_spark.methods import edges as placing
 from woe_spark.methods.rules import Population
 from woe_spark.methods.variable_counts import NeedsRows, VariableCounts
+
+_DIGIT_COST = 0.25  # in twice the log-likelihood
 
 
 def _nothing() -> Floats:
@@ -28,7 +31,8 @@ class Buckets:
     """First the buckets that have `members` (categories or merging codes), then the intervals.
 
     `low` and `high` are the values seen in each interval. Cuts are the given `edges`, or else
-    are placed in the gaps: midway, or on a round number.
+    are placed in the gaps: on one of the `multiples`, midway, or on a round number. `kept_apart` are
+    the codes that are in no bucket.
     """
 
     counts: Floats
@@ -37,15 +41,40 @@ class Buckets:
     high: Floats = field(default_factory=_nothing)
     edges: Floats | None = None
     midway: bool = False
+    closed: str = "right"
+    multiples: Floats | None = None
+    kept_apart: tuple[Value, ...] = ()
     other: int | None = None  # the bucket of the categories that were pooled and are not listed
 
     def __len__(self) -> int:
         return self.counts.shape[-1]
 
-    def with_codes(self, codes: list[Value], counts: Floats) -> "Buckets":
-        members = [(code,) for code in codes] + self.members
+    def with_codes(self, codes: list[tuple[Value, ...]], counts: Floats) -> "Buckets":
+        members = codes + self.members
         other = None if self.other is None else self.other + len(codes)
         return replace(self, counts=side_by_side(counts, self.counts), members=members, other=other)
+
+    def with_only(self, bounds: Any) -> "Buckets":
+        """Merge the intervals across each inner bound that is not marked."""
+        if bounds.all():
+            return self
+        starts, kept = np.append(0, np.flatnonzero(bounds) + 1), np.append(bounds, True)
+        counts = np.add.reduceat(self.counts, starts, axis=-1)
+        edges = None if self.edges is None else self.edges[bounds]
+        return replace(self, counts=counts, low=self.low[starts], high=self.high[kept], edges=edges)
+
+    def cut_costs(self) -> Floats:
+        """A little for each digit of the cut at the start of each bucket. A last 5 is half a digit."""
+        digits = (
+            f"{cut:.15e}".partition("e")[0].strip("-").rstrip("0")
+            for cut in self.cuts(np.arange(len(self)))
+        )
+        return _DIGIT_COST * np.array(
+            [
+                max(len(text) - 2 - text.endswith("5") / 2, 0) if "." in text else 0
+                for text in digits
+            ]
+        )
 
     def has_other(self, start: int, stop: int) -> bool:
         return self.other is not None and start <= self.other < stop
@@ -58,11 +87,16 @@ class Buckets:
         below, above = self.high[after - 1], self.low[after]
         if self.edges is not None:
             cuts[inner] = self.edges[after - 1]
+        elif self.multiples is not None:
+            roundest = cuts_between(below, above, self.closed)
+            first = self.multiples[tops_of(self.multiples, self.closed).searchsorted(below)]
+            cuts[inner] = np.where(np.isin(roundest, self.multiples), roundest, first)
         elif self.midway:
             middles = below / 2 + above / 2
-            cuts[inner] = np.where((below <= middles) & (middles < above), middles, below)
+            at_edge = above if self.closed == "left" else below
+            cuts[inner] = np.where((below < middles) & (middles < above), middles, at_edge)
         else:
-            cuts[inner] = round_cuts(below, above)
+            cuts[inner] = cuts_between(below, above, self.closed)
         return (cuts + 0.0).tolist()
 
     def values(self, start: int, stop: int) -> tuple[Value, ...]:
@@ -76,59 +110,85 @@ class Buckets:
         return tuple(chain(*self.members)), [0, *accumulate(map(len, self.members))]
 
 
-def fixed_edges(
-    counts: VariableCounts | None, options: VariableOptions, population: Population | None
-) -> Floats | None:
-    """The edges that the options fix whatever the cells are, each the top of its interval."""
-    if options.cuts is not None:
-        left = options.closed == "left"
-        return np.array([math.nextafter(cut, -math.inf) if left else cut for cut in options.cuts])
+def tops_of(cuts: Any, closed: str) -> Floats:
+    """The greatest number that is under each cut."""
+    with np.errstate(over="ignore", under="ignore"):
+        return np.nextafter(cuts, -np.inf) if closed == "left" else np.asarray(cuts, float)
+
+
+def given_cuts(options: VariableOptions) -> Floats | None:
+    if options.bins:
+        return np.array(
+            [given.upper for given in options.bins if given.upper is not None][:-1], float
+        )
+    return None if options.cuts is None else np.array(options.cuts, float)
+
+
+def width_cuts(cells: Cells, options: VariableOptions, population: Population) -> Floats | None:
+    """The cuts at equal widths, if the options ask for them."""
     method = method_of(options)
-    if not (counts and population) or (
-        method != "width" and (method, options.buckets) != ("chimerge", "width")
-    ):
+    if method != "width" and (method, options.buckets) != ("chimerge", "width"):
         return None
     count = options.max_bins if method == "width" else options.n_buckets
-    return placing.width_edges(
-        counts.cells, population.mass(counts.cells.counts).sum(0), count, options.cap
-    )
+    cuts = placing.width_edges(cells, population.mass(cells.counts).sum(0), count, options.cap)
+    step = options.round_to
+    return np.unique(placing.as_multiples(np.rint(cuts / step), step)) if step else cuts
+
+
+def cells_split_at(counts: VariableCounts, tops: Floats, cuts: Floats) -> Cells:
+    """Cells that each lie between two of the cuts."""
+    cells = counts.cells_for(tops)
+    if cells is None:
+        inside = cuts[counts.finest_cells().splits(tops)].tolist()
+        raise NeedsRows(
+            f"values on both sides of {listing(map(plain, inside), 3)} were counted together"
+        )
+    return cells
 
 
 def number_buckets(
     counts: VariableCounts, options: VariableOptions, population: Population
 ) -> Buckets:
-    edges = fixed_edges(counts, options, population)
-    if edges is not None:
-        return _buckets_at_edges(counts, edges, options.cuts)
-    cells, method = counts.cells, options.method
-    sizes = population.mass(cells.counts).sum(0)
+    closed, cells, multiples = options.closed, counts.cells, None
+    if (cuts := given_cuts(options)) is not None:
+        return _at_cuts(counts, cuts, closed, keep_empty=True)
+    if (cuts := width_cuts(cells, options, population)) is not None:
+        return _at_cuts(counts, cuts, closed, keep_empty=False)
+    if options.round_to:
+        cells, multiples = counts.finest_cells(), placing.multiples_near(cells, options.round_to)
+        multiples = multiples[~cells.splits(tops_of(multiples, closed))]
+        cells = cells.regroup(at_edges(tops_of(multiples, closed)))
+    starts = _first_cells(cells, population.mass(cells.counts).sum(0), options)
+    return replace(
+        _gather(cells, starts), midway=options.method == "tree", closed=closed, multiples=multiples
+    )
+
+
+def _first_cells(cells: Cells, sizes: Floats, options: VariableOptions) -> Ints:
+    """The first cell of each bucket."""
+    method = options.method
     if method == "quantile":
-        starts = placing.quantile_starts(cells, sizes, options.max_bins)
-    elif method != "chimerge" or options.buckets == "distinct":
-        starts = placing.distinct_starts(cells)
-    elif options.buckets == "quantile":
-        starts = placing.quantile_starts(cells, sizes, options.n_buckets)
-    else:
-        starts = placing.adaptive_starts(cells, sizes, options.n_buckets, options.cap)
-    return replace(_gather(cells, starts), midway=method == "tree")
+        return placing.quantile_starts(cells, sizes, options.max_bins)
+    if method == "optimal" and options.bin_penalty is not None:
+        return placing.round_starts(cells, sizes, options.closed)
+    if method != "chimerge" or options.buckets == "distinct":
+        return placing.distinct_starts(cells)
+    if options.buckets == "quantile":
+        return placing.quantile_starts(cells, sizes, options.n_buckets)
+    return placing.adaptive_starts(cells, sizes, options.n_buckets, options.cap, options.closed)
 
 
-def _buckets_at_edges(counts: VariableCounts, edges: Floats, cuts: list[float] | None) -> Buckets:
-    cells = counts.cells_for(edges)
-    if cells is None:
-        inside = (edges if cuts is None else np.array(cuts))[counts.cells.splits(edges)].tolist()
-        raise NeedsRows(
-            f"values on both sides of {listing(map(plain, inside), 3)} were counted together"
-        )
-    filled, starts = np.unique(np.searchsorted(edges, cells.high), return_index=True)
-    buckets = _gather(cells, starts)
-    if cuts is None:
-        return replace(buckets, edges=edges[filled[:-1]])
-    # Given cuts stay, even around an empty bin.
+def _at_cuts(counts: VariableCounts, cuts: Floats, closed: str, keep_empty: bool) -> Buckets:
+    tops = tops_of(cuts, closed)
+    cells = cells_split_at(counts, tops, cuts)
+    filled, starts = np.unique(np.searchsorted(tops, cells.high), return_index=True)
+    buckets = replace(_gather(cells, starts), closed=closed)
+    if not keep_empty:
+        return replace(buckets, edges=cuts[filled[:-1]])
     table = np.zeros((*cells.counts.shape[:-1], len(cuts) + 1))
     low, high = np.full((2, len(cuts) + 1), np.nan)
     table[..., filled], low[filled], high[filled] = buckets.counts, buckets.low, buckets.high
-    return Buckets(table, [], low, high, np.array(cuts, float))
+    return Buckets(table, [], low, high, cuts, closed=closed)
 
 
 def _gather(cells: Cells, starts: Ints) -> Buckets:

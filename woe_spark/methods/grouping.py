@@ -18,6 +18,7 @@ from woe_spark.kernel.errors import InputError, listing, sample_of
 from woe_spark.methods.buckets import Buckets
 from woe_spark.methods.pooling import Pool, borderline, pool_by_evidence, pool_by_share
 from woe_spark.methods.rules import TINY, Population
+from woe_spark.methods.special import typed_values
 from woe_spark.methods.variable_counts import VariableCounts
 
 Members = list[tuple[Value, ...]]
@@ -27,14 +28,16 @@ Members = list[tuple[Value, ...]]
 class Grouping:
     """`irregular` has a column for each code, then one for missing.
 
-    `absent` are the members of given groups that no row has. `other` still lacks its bin.
+    `absent` are the members of given groups that no row has. `unlisted` marks the counted categories
+    that are `other`, and `missing_group` is the given group that holds None.
     """
 
     buckets: Buckets
     irregular: Floats
     pools: list[Pool]
     absent: list[Value]
-    other: Other | None = None
+    unlisted: Any = None
+    missing_group: int | None = None
 
 
 def group_categories(
@@ -44,7 +47,13 @@ def group_categories(
     population: Population,
 ) -> Grouping:
     kind: Kind = "text" if counts.kind == "empty" else counts.kind
-    groups = [_held(group, kind, "groups") for group in options.groups or []]
+    given = options.groups or []
+    groups = [
+        _held([value for value in group if value is not None], kind, "groups") for group in given
+    ]
+    with_missing = [index for index, group in enumerate(given) for value in group if value is None]
+    if len(with_missing) > 1:
+        raise InputError("groups names None more than once")
     order = _held(options.order or [], kind, "order")
     held_codes = _held(codes, kind, "special")
     for option, named in (("groups", list(chain(*groups))), ("order", order)):
@@ -61,11 +70,31 @@ def group_categories(
         rest = tuple(sorted(set(names).difference(*groups)))
         buckets = _buckets_of([*map(tuple, groups), *([rest] if rest else [])], names, table)
         absent = [value for value in chain(*groups) if value not in place]
-        return Grouping(buckets, irregular, [], absent)
+        return Grouping(
+            buckets, irregular, [], absent, missing_group=next(iter(with_missing), None)
+        )
     if order:
         members = _in_order(order, dict(zip(names, _bad_rates(table, population))))
         return Grouping(_buckets_of(members, names, table), irregular, [], [])
-    return _pooled(names, table, irregular, options, population)
+    grouping = _pooled(names, table, irregular, options, population)
+    if grouping.unlisted is None:
+        return grouping
+    unlisted = np.zeros(len(every.categories), bool)
+    unlisted[list(place.values())] = grouping.unlisted
+    return replace(grouping, unlisted=unlisted)
+
+
+def describe_other(
+    bin_: int, every: CategoryCounts, unlisted: Any, population: Population
+) -> Other:
+    table = every.counts[..., :-1]
+    shares = population.mass(table).sum(0) / population.size
+    return Other(
+        bin=bin_,
+        rows=int(table[ROWS][:, unlisted].sum()),
+        share=float(shares[unlisted].sum()),
+        expected_share=float(shares[unlisted | borderline(table, population)].sum()),
+    )
 
 
 def missing_word(counts: CategoryCounts) -> Value | None:
@@ -84,13 +113,6 @@ def words_read_as_missing(counts: CategoryCounts) -> tuple[str, ...]:
         return ()
     met = {text.lower() for text in counts.categories}
     return tuple(word for word in MISSING_WORDS if word not in met)
-
-
-def typed_values(values: Iterable[Any], kind: Kind, option: str, convert: Any) -> list[Value]:
-    typed = [(value, convert(value, kind)) for value in values]
-    if wrong := [value for value, converted in typed if converted is None]:
-        raise InputError(f"{option} names {listing(wrong)}, which the column cannot hold")
-    return [converted for _, converted in typed]
 
 
 def _held(values: Iterable[Any], kind: Kind, option: str) -> list[Value]:
@@ -140,14 +162,7 @@ def _pooled(
     buckets = Buckets(
         side_by_side(table[..., ~pooled], together), [*members, ()], other=len(members)
     )
-    shares = population.mass(table).sum(0) / population.size
-    other = Other(
-        bin=-1,
-        rows=int(together[ROWS].sum()),
-        share=float(shares[pooled].sum()),
-        expected_share=float(shares[pooled | borderline(table, population)].sum()),
-    )
-    return Grouping(_by_bad_rate(buckets, population), irregular, pools, [], other)
+    return Grouping(_by_bad_rate(buckets, population), irregular, pools, [], pooled)
 
 
 def _buckets_of(members: Members, names: list[Value], table: Floats) -> Buckets:

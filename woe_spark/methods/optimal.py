@@ -1,61 +1,108 @@
-"""The partition of highest IV under the rules, by dynamic programming over candidate cuts.
+"""The best partition under the rules: of highest IV, or of highest likelihood less a cost for each bin.
 
 With few values, every gap is a candidate. With many, a coarse set is solved first, and then
 finer candidates around the cuts chosen, until these stop moving.
 """
 
+from dataclasses import replace
+from typing import Any, NamedTuple
+
 import numpy as np
 
 from woe_spark.kernel.columns.values import Floats, Ints
-from woe_spark.methods.rules import TIE, TINY, Partition, Population, Rules, Step, running_totals
+from woe_spark.methods.neighbours import REVERSAL_CHI2, Spans
+from woe_spark.methods.paths import Listed, Rising, Succession, best_free, best_in_phases
+from woe_spark.methods.rules import (
+    TIE,
+    TINY,
+    Measures,
+    Partition,
+    Population,
+    Rules,
+    Step,
+    breaks_trend,
+)
 
 EXHAUSTIVE_VALUES = 400
-_FREE_BLOCKS, _TRENDING_BLOCKS = 100, 64  # a trend costs more to solve, and needs fewer
-_NEARBY = 96
 _MAX_ROUNDS = 8
-_MOST_POINTS = 600  # time grows with their square, times the bins
 
 
-def optimal(mass: Floats, population: Population, rules: Rules) -> Partition:
-    search = _Search(mass, population, rules)
-    size = mass.shape[1]
-    if size <= EXHAUSTIVE_VALUES:
-        bounds = search.solve(np.arange(size + 1))
-    else:
-        blocks = _TRENDING_BLOCKS if rules.direction else _FREE_BLOCKS
-        bounds = search.solve(search.coarse_candidates(blocks))
-        stride = max(1, size // blocks // 8)
-        for _ in range(_MAX_ROUNDS):
-            reach = max(1, _NEARBY // 2 // len(bounds))
-            around = bounds[1:-1, None] + stride * np.arange(-reach, reach + 1)
-            points = search.with_tightest(np.append(around, bounds))
-            if len(points) > _MOST_POINTS:
-                # So many bins come of a limit that hardly binds. Without one, the search is simple.
-                unlimited = bounds if rules.direction else search.solve_unlimited()
-                bounds = unlimited if len(unlimited) <= rules.max_bins + 1 else bounds
-                break
-            earlier, bounds = bounds, search.solve(points)
-            if stride == 1 and np.array_equal(earlier, bounds):
-                break
-            stride = max(1, stride // 4)
+class _Effort(NamedTuple):
+    """Time grows with the square of the points, or with their cube under a rule on pairs."""
+
+    exhaustive: int
+    blocks: int
+    nearby: int
+    most_points: int
+
+
+_FOR_PAIRS = _Effort(exhaustive=90, blocks=24, nearby=20, most_points=130)
+
+
+def optimal(measures: Measures, population: Population, rules: Rules) -> Partition:
+    # The best bins without the rules on pairs often obey them, and are far quicker to find.
+    search = _Search(measures, population, replace(rules, least_chi2=0, stable=False))
+    bounds = search.run(_Effort(EXHAUSTIVE_VALUES, 64 if rules.shape else 100, 96, 600))
+    steps = []
+    if rules.binds_pairs:
+        search = _Search(measures, population, rules)
+        if not search.pairs_hold(bounds[:-2], bounds[1:-1], bounds[2:]).all():
+            steps = search.ruled_out(bounds)
+            bounds = search.run(_FOR_PAIRS)
     starts, middles, stops = bounds[:-2], bounds[1:-1], bounds[2:]
     gains = search.iv(starts, middles) + search.iv(middles, stops) - search.iv(starts, stops)
     cuts = zip(starts.tolist(), middles.tolist(), stops.tolist(), gains.tolist())
-    return Partition(bounds[:-1].tolist(), [Step("split", "iv", *cut) for cut in cuts])
+    return Partition(bounds[:-1].tolist(), steps + [Step("split", "iv", *cut) for cut in cuts])
 
 
 class _Search:
-    def __init__(self, mass: Floats, population: Population, rules: Rules) -> None:
+    def __init__(self, measures: Measures, population: Population, rules: Rules) -> None:
         self._population, self._rules = population, rules
-        self._goods, self._bads = map(running_totals, population.good_and_bad(mass))
+        self._spans = Spans(measures, population, rules)
+        self._goods, self._bads = self._spans.totals
         self._sizes = self._goods + self._bads
-        self._end = mass.shape[1]
+        self._end, self._cut_costs = len(measures), measures.cut_costs
+
+    def run(self, effort: _Effort) -> Ints:
+        """The bounds of the best bins."""
+        if self._end <= effort.exhaustive:
+            return self._solve(np.arange(self._end + 1))
+        bounds = self._solve(self._coarse_candidates(effort.blocks))
+        stride = max(1, self._end // effort.blocks // 8)
+        for _ in range(_MAX_ROUNDS):
+            reach = max(1, effort.nearby // 2 // len(bounds))
+            around = bounds[1:-1, None] + stride * np.arange(-reach, reach + 1)
+            points = self._with_tightest(np.append(around, bounds))
+            if len(points) > effort.most_points:
+                # So many bins come of a limit that hardly binds. Without one, the search is simple.
+                is_free = not (self._rules.shape or self._rules.binds_pairs)
+                unlimited = self._solve_unlimited() if is_free else bounds
+                return unlimited if len(unlimited) <= self._rules.max_bins + 1 else bounds
+            earlier, bounds = bounds, self._solve(points)
+            if stride == 1 and np.array_equal(earlier, bounds):
+                break
+            stride = max(1, stride // 4)
+        return bounds
 
     def iv(self, starts: Ints, stops: Ints) -> Floats:
         good, bad = (totals[stops] - totals[starts] for totals in (self._goods, self._bads))
         return self._population.woe_and_iv(good, bad)[1]
 
-    def coarse_candidates(self, blocks: int) -> Ints:
+    def pairs_hold(self, *bounds: Any) -> Any:
+        return self._spans.differ(*bounds) & self._spans.hold_over_time(*bounds)
+
+    def ruled_out(self, bounds: Ints) -> list[Step]:
+        """The cuts among these bounds that a period reverses."""
+        steps = []
+        for cut in zip(*(bounds[i:].tolist() for i in range(3))) if self._rules.stable else ():
+            scores = self._spans.reversals(*cut)
+            if (worst := float(scores.max())) > REVERSAL_CHI2:
+                steps.append(
+                    Step("reject", "stable", cut[0], cut[1], cut[2], worst, int(scores.argmax()))
+                )
+        return steps
+
+    def _coarse_candidates(self, blocks: int) -> Ints:
         """In each block of equal weight, the gaps where the bad rate turns most sharply."""
         sizes, bads = self._sizes, self._bads
         edges = np.unique(
@@ -63,14 +110,14 @@ class _Search:
         )
         # How far the running count of bad rows strays from the block's own average.
         stray = (bads - np.interp(sizes, sizes[edges], bads[edges]))[:-1]
-        found = [edges, self.with_tightest(edges[:0])]
+        found = [edges, self._with_tightest(edges[:0])]
         for extreme in (np.minimum, np.maximum):
             peaks = np.repeat(extreme.reduceat(stray, edges[:-1]), np.diff(edges))
             places = np.where(stray == peaks, np.arange(self._end), self._end)
             found.append(np.minimum.reduceat(places, edges[:-1]))
         return np.unique(np.concatenate(found))
 
-    def with_tightest(self, points: Ints) -> Ints:
+    def _with_tightest(self, points: Ints) -> Ints:
         """Add both ends, and the far side of the least bin allowed on each side of each point."""
         points = np.append(points.clip(0, self._end), [0, self._end])
         sizes, least = self._sizes, self._rules.min_size
@@ -78,22 +125,40 @@ class _Search:
         before = sizes.searchsorted(sizes[points] - least, "right") - 1
         return np.unique(np.concatenate([points, after, before]).clip(0, self._end))
 
-    def solve(self, points: Ints) -> Ints:
-        """The best bounds among `points`, which hold both ends. The fewest bins win a tie."""
-        good, bad = (totals[points] - totals[points, None] for totals in (self._goods, self._bads))
-        # values[i, j] is the IV of a bin from point i to point j.
-        values = self._values(good, bad)
-        if self._rules.direction:
-            rates = self._rules.direction * np.abs(bad) / (np.abs(good + bad) + TINY)
-            return points[_best_trending(values, rates, self._rules.max_bins)]
-        return points[_best_free(values, self._rules.max_bins)]
+    def _solve(self, points: Ints) -> Ints:
+        """The best bounds among `points`, which hold both ends."""
+        rules, values = self._rules, self._values(points[:, None], points)
+        if not (rules.shape or rules.binds_pairs):
+            return points[best_free(values, rules.max_bins)]
+        bads, sizes = (np.abs(t[points] - t[points, None]) for t in (self._bads, self._sizes))
+        rates = bads / (sizes + TINY)
+        phases: list[Succession] = (
+            self._listed_phases(points, values, rates)
+            if rules.binds_pairs
+            else [Rising(direction * rates) for direction in rules.shape]
+        )
+        return points[best_in_phases(values, phases, rules.max_bins)]
 
-    def solve_unlimited(self) -> Ints:
+    def _listed_phases(self, points: Ints, values: Floats, rates: Floats) -> list[Succession]:
+        is_bin = values > -np.inf
+        possible = is_bin[:, :, None] & is_bin
+        masks = [
+            possible & ~breaks_trend(rates[:, :, None], rates, direction)
+            for direction in self._rules.shape or (0,)
+        ]
+        holds = np.zeros_like(possible)
+        for middle, pairs in enumerate(np.logical_or.reduce(masks).swapaxes(0, 1)):
+            starts, stops = np.nonzero(pairs)
+            holds[starts, middle, stops] = self.pairs_hold(
+                points[starts], points[middle], points[stops]
+            )
+        return [Listed(mask & holds) for mask in masks]
+
+    def _solve_unlimited(self) -> Ints:
         """The best bounds among all gaps, with any number of bins and no trend."""
         best, starts = np.zeros(self._end + 1), [0]
         for stop in range(1, self._end + 1):
-            good, bad = (totals[stop] - totals[:stop] for totals in (self._goods, self._bads))
-            totals = best[:stop] + self._values(good, bad)
+            totals = best[:stop] + self._values(np.arange(stop), np.array([stop]))
             best[stop] = totals.max()
             starts.append(int((totals >= best[stop] - TIE).argmax()))
         path = [self._end]
@@ -101,56 +166,18 @@ class _Search:
             path.append(starts[path[-1]])
         return np.array(path[::-1])
 
-    def _values(self, good: Floats, bad: Floats) -> Floats:
-        """The IV of bins with these counts; minus infinity where the rules forbid one."""
-        allowed = good + bad >= max(self._rules.min_size, TINY)
-        if not self._rules.allow_pure:
+    def _values(self, starts: Ints, stops: Ints) -> Floats:
+        """The worth of the bins between these bounds; minus infinity where the rules forbid one."""
+        rules = self._rules
+        good, bad = (totals[stops] - totals[starts] for totals in (self._goods, self._bads))
+        allowed = (good + bad >= max(rules.min_size, TINY)) & self._spans.has_enough_bads(
+            starts, stops
+        )
+        if not rules.allow_pure:
             allowed &= (good > 0) & (bad > 0)
         values = np.full(allowed.shape, -np.inf)
-        values[allowed] = self._population.woe_and_iv(good[allowed], bad[allowed])[1]
-        return values
-
-
-def _best_free(values: Floats, max_bins: int) -> list[int]:
-    # layers[k][j] is the best IV of k + 1 bins that end at point j.
-    layers = [values[0]]
-    while len(layers) < max_bins and layers[-1][-1] > -np.inf:
-        layers.append((layers[-1][:, None] + values).max(0))
-    path = [len(values) - 1]
-    for layer in reversed(layers[: _fewest([layer[-1] for layer in layers])]):
-        path.append(int((layer + values[:, path[-1]]).argmax()))
-    return [0, *reversed(path)]
-
-
-def _best_trending(values: Floats, rates: Floats, max_bins: int) -> list[int]:
-    """`rates` is symmetric, and must not fall from one bin to the next.
-
-    Row i of `rates` holds the bins that end at point i and those that start there. Once the row
-    is sorted, a running maximum gives each starting bin the best of those that it may follow.
-    """
-    size = len(values)
-    keys = rates + np.triu(np.abs(rates) * TIE + TINY)
-    order = np.argsort(keys, axis=1)
-    ending = order * size + np.arange(size)[:, None]
-    ranks = np.empty(size * size, np.intp)
-    ranks[(order + np.arange(size)[:, None] * size).ravel()] = np.arange(size * size)
-    # layers[k][i, j] is the best IV of k + 1 bins, the last from point i to point j.
-    layers = [np.full_like(values, -np.inf)]
-    layers[0][0] = values[0]
-    while len(layers) < max_bins and layers[-1].max() > -np.inf:
-        best_before = np.maximum.accumulate(layers[-1].take(ending), axis=1)
-        layers.append(best_before.take(ranks).reshape(size, size) + values)
-    last = _fewest([layer[:, -1].max() for layer in layers])
-    path = [size - 1, int(layers[last][:, -1].argmax())]
-    for layer in reversed(layers[:last]):
-        stop, start = path[-2:]
-        may_precede = keys[start] <= keys[start, stop]
-        path.append(int(np.where(may_precede, layer[:, start], -np.inf).argmax()))
-    return path[::-1]
-
-
-def _fewest(totals: list[float]) -> int:
-    best = max(totals)
-    return next(
-        index for index, total in enumerate(totals) if total >= best - TIE * (1 + abs(best))
-    )
+        if rules.bin_penalty is None:
+            values[allowed] = self._population.woe_and_iv(good[allowed], bad[allowed])[1]
+            return values
+        values[allowed] = self._population.evidence(good[allowed], bad[allowed]) - rules.bin_penalty
+        return values if self._cut_costs is None else values - np.append(self._cut_costs, 0)[starts]

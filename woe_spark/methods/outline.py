@@ -1,7 +1,7 @@
 """From runs of buckets to the rows of the table."""
 
 import math
-from itertools import pairwise
+from itertools import compress, pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -24,6 +24,8 @@ class Outline(NamedTuple):
     min: float | None = None
     max: float | None = None
     holds_other: bool = False
+    name: str | None = None
+    woe: float | str | None = None  # an override: a number, or "worst"
 
 
 def outlines_of(
@@ -63,18 +65,15 @@ def with_missing(outline: Outline, missing: Floats) -> Outline:
     return outline._replace(counts=outline.counts + missing, values=(*outline.values, None))
 
 
-def measured_bins(
-    outlines: list[Outline], population: Population, sign: int
-) -> tuple[tuple[Bin, ...], float]:
-    """The bins, and their IV."""
+def measured_bins(outlines: list[Outline], population: Population, sign: int) -> tuple[Bin, ...]:
     table = side_by_side(*(outline.counts for outline in outlines))
     good, bad = population.good_and_bad(population.mass(table))
-    woe, iv = population.woe_and_iv(good, bad)
+    woes = _applied(outlines, (sign * population.woe_and_iv(good, bad)[0] + 0.0).tolist(), sign)
     if not population.weighted:
         good, bad = good.astype(np.int64), bad.astype(np.int64)
     rows = table[ROWS].astype(np.int64).T.tolist()
-    measures = zip(outlines, rows, good.tolist(), bad.tolist(), (sign * woe + 0.0).tolist())
-    bins = tuple(
+    measures = zip(outlines, rows, good.tolist(), bad.tolist(), woes)
+    return tuple(
         Bin(
             kind=outline.kind,
             lower=outline.lower,
@@ -87,7 +86,26 @@ def measured_bins(
             woe=weight,
             min=outline.min,
             max=outline.max,
+            name=outline.name,
+            override=None
+            if outline.woe is None
+            else "worst"
+            if outline.woe == "worst"
+            else "given",
         )
         for outline, classes, goods, bads, weight in measures
     )
-    return bins, float(iv.sum())
+
+
+def _applied(outlines: list[Outline], observed: list[float], sign: int) -> list[float]:
+    woes = [
+        own if o.woe is None or isinstance(o.woe, str) else o.woe
+        for o, own in zip(outlines, observed)
+    ]
+    is_regular = (
+        o.kind in ("interval", "category") and o.counts.any() and o.woe != "worst" for o in outlines
+    )
+    worst = min(compress(woes, is_regular), key=lambda woe: sign * woe, default=None)
+    return [
+        worst if o.woe == "worst" and worst is not None else woe for o, woe in zip(outlines, woes)
+    ]

@@ -1,45 +1,44 @@
 """Bin one variable: counts and options in, frozen bins out."""
 
-from dataclasses import replace
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
 from woe_spark.config.options import VariableOptions
 from woe_spark.config.resolve import method_of
-from woe_spark.kernel.aggregates.numbers import NumberCounts
-from woe_spark.kernel.aggregates.rows import ROWS
+from woe_spark.kernel.aggregates.categories import CategoryCounts
 from woe_spark.kernel.bins.frozen import Note, Variable
-from woe_spark.kernel.columns.values import Floats, Kind, Value, as_category, as_kind, held_as
+from woe_spark.kernel.columns.values import Floats, Kind, Value
 from woe_spark.kernel.errors import InputError, sample_of
-from woe_spark.methods import notes
-from woe_spark.methods.buckets import Buckets, number_buckets
+from woe_spark.methods import given, notes
+from woe_spark.methods.buckets import number_buckets
 from woe_spark.methods.grouping import (
+    describe_other,
     group_categories,
     missing_word,
-    typed_values,
     words_read_as_missing,
 )
-from woe_spark.methods.outline import Outline, measured_bins, outlines_of, with_missing
+from woe_spark.methods.merging import Merged, Merging
+from woe_spark.methods.outline import Outline, measured_bins, with_missing
+from woe_spark.methods.periods import bins_by_period
 from woe_spark.methods.rules import Population
-from woe_spark.methods.search import SEARCHING, join_missing, rules_for, search
+from woe_spark.methods.search import SEARCHING
+from woe_spark.methods.special import is_numeric
 from woe_spark.methods.trace import Trace
 from woe_spark.methods.variable_counts import NeedsRows, VariableCounts
 
 
-def is_numeric(kind: Kind, options: VariableOptions) -> bool:
-    return options.type == "number" if options.type else kind not in ("text", "boolean")
+@dataclass
+class _Outcome:
+    """A variable's bins before they are frozen. `unlisted` are the categories that are `other`."""
 
-
-def special_codes(kind: Kind, options: VariableOptions, own: bool) -> tuple[Value, ...]:
-    """The codes that apply to a column. Of general ones, text takes text and numbers the rest."""
-    convert = as_kind if is_numeric(kind, options) else as_category
-    kind = "number" if is_numeric(kind, options) else kind
-    if own:
-        return tuple(sorted(set(typed_values(options.special, kind, "special", convert))))
-    if kind == "boolean":
-        return ()
-    suited = (code for code in options.special if kind != "text" or isinstance(code, str))
-    return tuple(sorted({convert(code, kind) for code in suited} - {None}))
+    method: str
+    kind: Kind
+    outlines: list[Outline]
+    trace: Trace | None = None
+    notes: list[Note] = field(default_factory=list)
+    unlisted: Floats | None = None
+    unseen_bin: int | None = None
 
 
 def bin_variable(
@@ -49,9 +48,17 @@ def bin_variable(
     codes: tuple[Value, ...],
     population: Population,
     sign: int,
-) -> tuple[Variable, Trace]:
-    bin_kind = _bin_number if is_numeric(counts.kind, options) else _bin_category
-    return bin_kind(name, counts, options, codes, population, sign)
+) -> tuple[Variable, Trace | None]:
+    """Bins that were given whole have no trace."""
+    if is_numeric(counts.kind, options):
+        variable, outcome = _bin_number(name, counts, options, codes, population, sign)
+    else:
+        variable, outcome = _bin_category(name, counts, options, codes, population, sign)
+    if counts.periods is not None:
+        over_time = bins_by_period(variable, counts, options.period_unit)
+        found = notes.on_periods(variable, over_time, population)
+        variable = replace(variable, notes=(*variable.notes, *found))
+    return variable, outcome.trace
 
 
 def _bin_number(
@@ -61,33 +68,55 @@ def _bin_number(
     codes: tuple[Value, ...],
     population: Population,
     sign: int,
-) -> tuple[Variable, Trace]:
-    if not isinstance(counts.first, NumberCounts):
+) -> tuple[Variable, _Outcome]:
+    if not counts.is_numbers:
         raise NeedsRows("it was counted as categories, not as a number")
-    blanks, method = counts.first.blanks, method_of(options)
+    blanks, fingerprint = counts.numbers.blanks, counts.fingerprint()
     if blanks and not len(counts.cells):
         raise InputError(f"it holds no numbers, only {sample_of(blanks)}")
-    counts = counts.with_codes(codes)
-    buckets, irregular = number_buckets(counts, options, population), counts.numbers.irregular
-    outlines, trace, found = _find_bins(
-        buckets, irregular, codes, method, options, population, counts.kind
-    )
-    bins, iv = measured_bins(outlines, population, sign)
+    counts, method = counts.with_codes(codes), method_of(options)
+    kind: Kind = "number" if counts.kind == "empty" else counts.kind
+    if options.bins:
+        outcome = _Outcome(method, kind, given.outline_numbers(name, counts, options))
+    else:
+        merged = _merge_numbers(Merging(method, counts, options, codes, population))
+        outcome = _Outcome(method, kind, merged.outlines, merged.trace, merged.notes)
+    bins = measured_bins(outcome.outlines, population, sign)
     variable = Variable(
         name=name,
         type="number",
-        source="number" if counts.kind == "empty" else counts.kind,
+        source=kind,
         method=method,
         bins=bins,
-        closed=options.closed if method == "cuts" else "right",
+        closed=options.closed,
         ordered=True,
         unseen="neutral",
-        missing_share=float(population.mass(irregular[..., -1]).sum() / population.size),
+        missing_share=_share(counts.numbers.irregular[..., -1], population),
         blanks=blanks,
-        notes=(*notes.on_content(bins, iv), *found, *notes.on_number(method, options, blanks)),
+        notes=(*outcome.notes, *notes.on_number(method, options, counts, population)),
         decimal=counts.decimal,
+        fingerprint=fingerprint,
     )
-    return variable, trace
+    return variable, outcome
+
+
+def _merge_numbers(merging: Merging) -> Merged:
+    """With periods, a search ends on cuts that were counted by period, so that every bin has its past."""
+    counts = merging.counts
+    buckets = number_buckets(counts, merging.options, merging.population)
+    if counts.periods is None or merging.method not in SEARCHING:
+        return merging.run(buckets, counts.numbers.irregular)
+    counted = counts.counted_by_period(buckets.high[:-1])
+    if not merging.options.stable:
+        merged = merging.run(buckets, counts.numbers.irregular)
+        inner = np.array(merged.interval_starts[1:], np.intp)
+        if counted[inner - 1].all():
+            return merged
+    if not counted.all():
+        every_gap = merging.options.model_copy(update={"buckets": "distinct", "bin_penalty": None})
+        buckets = number_buckets(counts, every_gap, merging.population)
+        buckets = buckets.with_only(counts.counted_by_period(buckets.high[:-1]))
+    return merging.run(buckets, counts.numbers.irregular)
 
 
 def _bin_category(
@@ -97,92 +126,74 @@ def _bin_category(
     codes: tuple[Value, ...],
     population: Population,
     sign: int,
-) -> tuple[Variable, Trace]:
-    method = method_of(options)
-    method = "chimerge" if method in ("width", "quantile") else method
-    grouping, every = group_categories(counts, options, codes, population), counts.as_categories()
-    buckets, irregular, other = grouping.buckets, grouping.irregular, grouping.other
-    outlines, trace, found = _find_bins(
-        buckets, irregular, codes, method, options, population, None
-    )
-    word = missing_word(every) if outlines[-1].kind == "missing" else None
-    if word is not None:
-        outlines.pop()
-        host = next((i for i, outline in enumerate(outlines) if word in outline.values), None)
-        host = _bin_of_other(outlines) if host is None else host
-        outlines[host] = with_missing(outlines[host], irregular[..., -1])
-    if other:
-        other = other._replace(bin=_bin_of_other(outlines))
-    elif not (options.unseen == "worst" and len(trace.buckets)):
-        outlines.append(Outline("unseen", np.zeros(irregular.shape[:-1])))
-    bins, iv = measured_bins(outlines, population, sign)
+) -> tuple[Variable, _Outcome]:
+    every = counts.as_categories()
+    if options.bins:
+        outlines, kind, unlisted, host = given.outline_categories(name, counts, options, population)
+        found = notes.on_unlisted(every, unlisted, population)
+        outcome = _Outcome("bins", kind, outlines, None, found, unlisted, host)
+    else:
+        outcome = _merge_categories(counts, every, options, codes, population)
+    outlines, word = outcome.outlines, missing_word(every)
+    other = next((index for index, outline in enumerate(outlines) if outline.holds_other), None)
+    bins = measured_bins(outlines, population, sign)
+    # Given bins may hold rows of words that are not listed. Those must not turn into missing.
+    blanks = words_read_as_missing(every) if outcome.kind == counts.kind == "text" else ()
     variable = Variable(
         name=name,
         type="category",
-        source="text" if counts.kind == "empty" else counts.kind,
-        method=method,
+        source=outcome.kind,
+        method=outcome.method,
         bins=bins,
         closed="right",
         ordered=bool(options.order),
         unseen=options.unseen or "neutral",
-        missing_share=float(population.mass(irregular[..., -1]).sum() / population.size),
-        blanks=words_read_as_missing(every) if counts.kind == "text" else (),
-        notes=(
-            *notes.on_content(bins, iv, has_other=bool(other)),
-            *found,
-            *notes.on_categories(grouping, every, options, population),
-        ),
+        missing_share=_share(every.counts[..., -1], population),
+        blanks=blanks,
+        notes=(*outcome.notes, *notes.on_spelling(bins, every, outcome.method, options)),
         decimal=counts.decimal if counts.kind != "text" else None,
-        other=other,
-        missing_word=word if any(word in bin_.values for bin_ in bins) else None,
+        other=None if other is None else describe_other(other, every, outcome.unlisted, population),
+        missing_word=word
+        if word is not None and any({word, None} <= set(b.values) for b in bins)
+        else None,
+        unseen_bin=outcome.unseen_bin,
+        fingerprint=counts.fingerprint(),
     )
-    return variable, replace(trace, pools=grouping.pools)
+    return variable, outcome
 
 
-def _find_bins(
-    buckets: Buckets,
-    irregular: Floats,
-    codes: tuple[Value, ...],
-    method: str,
+def _merge_categories(
+    counts: VariableCounts,
+    every: CategoryCounts,
     options: VariableOptions,
+    codes: tuple[Value, ...],
     population: Population,
-    number_kind: Kind | None,
-) -> tuple[list[Outline], Trace, list[Note]]:
-    """The regular bins, then those of codes and missing. `number_kind` is None for categories."""
-    searching = method in SEARCHING
-    merging = irregular[ROWS, :, :-1].any(0) & (options.merge_special and searching)
-    if merging.any():
-        merged = np.flatnonzero(merging)
-        buckets = buckets.with_codes([codes[index] for index in merged], irregular[..., merged])
-    alone, missing = np.flatnonzero(~merging).tolist(), irregular[..., -1]
-    filled_irregular = irregular[ROWS][:, alone].any(0).sum() + (
-        options.missing == "separate" and missing.any()
+) -> _Outcome:
+    method = method_of(options)
+    method = "chimerge" if method in ("width", "quantile") else method
+    grouping = group_categories(counts, options, codes, population)
+    merging = Merging(method, counts, options, codes, population)
+    merged = merging.run(grouping.buckets, grouping.irregular, grouping.missing_group)
+    outlines, word = merged.outlines, missing_word(every)
+    if word is not None and outlines[-1].kind == "missing" and options.missing != "worst_woe":
+        missing = outlines.pop()
+        listed = (index for index, outline in enumerate(outlines) if word in outline.values)
+        pooled = (index for index, outline in enumerate(outlines) if outline.holds_other)
+        host = next(listed, None)
+        host = next(pooled) if host is None else host
+        outlines[host] = with_missing(outlines[host], missing.counts)
+    has_other = grouping.buckets.other is not None
+    if not has_other and not (options.unseen == "worst" and len(merged.trace.buckets)):
+        outlines.append(Outline("unseen", np.zeros(every.counts.shape[:-1])))
+    return _Outcome(
+        method,
+        "text" if counts.kind == "empty" else counts.kind,
+        outlines,
+        replace(merged.trace, pools=grouping.pools),
+        merged.notes + notes.on_grouping(grouping, options, population),
+        grouping.unlisted,
     )
-    mass = population.mass(buckets.counts)
-    rules = rules_for(method, options, population, mass, int(filled_irregular))
-    ordered = bool(number_kind or options.order)
-    found, rules = search(method, mass, population, rules, options, ordered)
-    found, host = join_missing(
-        found, mass, population.mass(missing), options.missing, population, rules
-    )
-
-    keep_order = bool(options.groups or options.order)
-    outlines = outlines_of(buckets, found.starts, bool(number_kind), keep_order)
-    for index in alone:
-        counts, code = irregular[..., index], codes[index]
-        seen = held_as(code, number_kind) if number_kind and counts.any() else None
-        outlines.append(Outline("special", counts, (code,), min=seen, max=seen))
-    if host is None:
-        outlines.append(Outline("missing", missing, (None,)))
-    else:
-        outlines[host] = with_missing(outlines[host], missing)
-    reasons = []
-    if searching and len(found.starts) == 1:
-        reasons = notes.on_one_bin(
-            rules, found, mass, population.mass(outlines[0].counts), population
-        )
-    return outlines, Trace(buckets, found.steps, population), reasons
 
 
-def _bin_of_other(outlines: list[Outline]) -> int:
-    return next(index for index, outline in enumerate(outlines) if outline.holds_other)
+def _share(counts: Floats, population: Population) -> float:
+    return float(population.mass(counts).sum() / population.size)

@@ -1,6 +1,7 @@
 """The population that bins are measured against, and the rules that they must obey."""
 
 from dataclasses import dataclass
+from statistics import NormalDist
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -13,6 +14,9 @@ from woe_spark.methods.stats import woe_and_iv
 
 TIE = 1e-12  # scores, sizes and rates this close, relatively, are equal
 TINY = 1e-300  # added to a divisor, so that 0 / 0 is 0
+
+# The directions that the bad rate takes in turn: 1 rises and -1 falls. With none, it is free.
+Shape = tuple[int, ...]
 
 
 class Population:
@@ -39,20 +43,62 @@ class Population:
     def woe_and_iv(self, good: Floats, bad: Floats) -> tuple[Floats, Floats]:
         return woe_and_iv(good, bad, self.good, self.bad)
 
+    def evidence(self, good: Floats, bad: Floats) -> Floats:
+        """Twice the log-likelihood that each bin gains from having a bad rate of its own."""
+        share = (good + bad) / (self.good + self.bad) + TINY
+        gained = good * np.log(np.abs(good) / (share * self.good) + TINY)
+        return 2 * (gained + bad * np.log(np.abs(bad) / (share * self.bad) + TINY))
+
+
+@dataclass(frozen=True, eq=False)
+class Measures:
+    """What a method sees of each bucket. The last axis is always the bucket.
+
+    `mass` is by class. `rows` are the real good and bad rows, if a rule needs them, and `periods`
+    the good and bad mass in each period. `cut_costs` go with the start of each bucket.
+    """
+
+    mass: Floats
+    rows: Floats | None = None
+    periods: Floats | None = None
+    cut_costs: Floats | None = None
+
+    def __len__(self) -> int:
+        return self.mass.shape[-1]
+
+    def merged(self, starts: list[int]) -> "Measures":
+        tables = self.mass, self.rows, self.periods
+        mass, rows, periods = (
+            t if t is None else np.add.reduceat(t, starts, axis=-1) for t in tables
+        )
+        assert mass is not None
+        return Measures(mass, rows, periods)
+
 
 @dataclass(frozen=True)
 class Rules:
-    """`direction` is 1 for a rising bad rate, -1 for a falling one and 0 for any."""
+    """Neighbours must differ by `least_chi2`. With `bin_penalty`, `optimal` goes by likelihood."""
 
     max_bins: int
     min_size: float
     allow_pure: bool
     criterion: str
-    direction: int = 0
+    shape: Shape = ()
+    min_bads: int = 0
+    least_chi2: float = 0.0
+    stable: bool = False
+    bin_penalty: float | None = None
+
+    @property
+    def binds_pairs(self) -> bool:
+        return bool(self.least_chi2 or self.stable)
 
 
 class Step(NamedTuple):
-    """Buckets start..middle and middle..stop were merged, or split apart."""
+    """Buckets start..middle and middle..stop were merged, split apart, or refused a split.
+
+    `period` is the one in which they reversed their order.
+    """
 
     action: str
     rule: str
@@ -60,6 +106,7 @@ class Step(NamedTuple):
     middle: int
     stop: int
     score: float
+    period: int | None = None
 
 
 class Partition(NamedTuple):
@@ -67,6 +114,11 @@ class Partition(NamedTuple):
 
     starts: list[int]
     steps: list[Step]
+
+
+def critical_chi2(level: float) -> float:
+    """The chi-square of a 2 x 2 table that chance exceeds with this probability."""
+    return NormalDist().inv_cdf(level / 2) ** 2
 
 
 def breaks_trend(left_rate: Any, right_rate: Any, direction: int) -> Any:

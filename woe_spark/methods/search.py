@@ -1,18 +1,51 @@
 """Run a variable's method over its buckets, and find the bin that missing values join."""
 
 from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 
 from woe_spark.config.options import VariableOptions
 from woe_spark.kernel.columns.values import Floats
 from woe_spark.methods.chimerge import Chain, chimerge
+from woe_spark.methods.neighbours import breaks_shape
 from woe_spark.methods.optimal import optimal
-from woe_spark.methods.rules import TIE, Partition, Population, Rules, Step
+from woe_spark.methods.rules import (
+    TIE,
+    TINY,
+    Measures,
+    Partition,
+    Population,
+    Rules,
+    Shape,
+    critical_chi2,
+)
 from woe_spark.methods.tree import tree
 
 SEARCHING = ("chimerge", "tree", "optimal")
-_DIRECTIONS = {None: [0], "increasing": [1], "decreasing": [-1], "auto": [1, -1]}
+_TRENDS: list[Shape] = [(1,), (-1,)]
+_TURNS: list[Shape] = [(1, -1), (-1, 1)]
+_SHAPES: dict[str | None, list[Shape]] = {
+    None: [()],
+    "increasing": _TRENDS[:1],
+    "decreasing": _TRENDS[1:],
+    "auto": _TRENDS,
+    "unimodal": _TRENDS,
+    "peak": _TURNS[:1],
+    "valley": _TURNS[1:],
+}
+# A turn must add this much to twice the log-likelihood, and this share of what the trend has.
+TURN_EVIDENCE, _TURN_SHARE = 10.0, 0.03
+_BIN_EVIDENCE = 2.0  # what one more bin gains by chance alone, as in AIC
+
+
+class Found(NamedTuple):
+    """Bins, the rules with the shape that they follow, and their good and bad mass."""
+
+    partition: Partition
+    rules: Rules
+    good: Floats
+    bad: Floats
 
 
 def rules_for(
@@ -28,61 +61,129 @@ def rules_for(
         size = float(mass.sum())
         if options.max_bins:
             max_bins = max(1, max_bins - filled_irregular)
-    allow_pure = options.allow_pure or method == "tree"
-    return Rules(max_bins, options.min_share * size / (1 + TIE), allow_pure, str(options.criterion))
+    rules = Rules(
+        max_bins=max_bins,
+        min_size=options.min_share * size / (1 + TIE),
+        allow_pure=options.allow_pure or method == "tree",
+        criterion=str(options.criterion),
+    )
+    if method not in SEARCHING:
+        return rules
+    return replace(
+        rules,
+        min_bads=options.min_bads,
+        least_chi2=critical_chi2(options.max_p_value) if options.max_p_value else 0.0,
+        stable=options.stable,
+        bin_penalty=options.bin_penalty if method == "optimal" else None,
+    )
 
 
-def search(
-    method: str,
-    mass: Floats,
-    population: Population,
-    rules: Rules,
-    options: VariableOptions,
-    ordered: bool,
-) -> tuple[Partition, Rules]:
-    """The method's bins, and the rules with the trend that they follow."""
-    if method not in SEARCHING or mass.shape[1] < 2:
-        return Partition(list(range(mass.shape[1])), []), rules
+class Search:
+    """One variable's buckets, and a method to run over them."""
 
-    def run(direction: int) -> tuple[Partition, Rules]:
-        trending = replace(rules, direction=direction)
-        if method == "chimerge":
+    def __init__(
+        self,
+        method: str,
+        measures: Measures,
+        population: Population,
+        rules: Rules,
+        options: VariableOptions,
+    ) -> None:
+        self._method, self._measures, self._population = method, measures, population
+        self._rules, self._options = rules, options
+
+    def run(self, monotonic: str | None) -> tuple[Partition, Rules]:
+        """The method's bins, and the rules with the shape that they follow."""
+        if self._method not in SEARCHING or len(self._measures) < 2:
+            return Partition(list(range(len(self._measures))), []), self._rules
+        if monotonic is None:
+            return self._partition(self._rules), self._rules
+        found = self.unimodal() if monotonic == "unimodal" else self.best_of(_SHAPES[monotonic])
+        return found.partition, found.rules
+
+    def best_of(self, shapes: list[Shape]) -> Found:
+        return max(map(self.in_shape, shapes), key=self._worth)
+
+    def in_shape(self, shape: Shape) -> Found:
+        rules = replace(self._rules, shape=shape)
+        partition = self._partition(rules)
+        binned = np.add.reduceat(self._measures.mass, partition.starts, axis=1)
+        return Found(partition, rules, *self._population.good_and_bad(binned))
+
+    def evidence(self, found: Found) -> float:
+        """Twice the log-likelihood, less the cost of the bins."""
+        cost = _BIN_EVIDENCE if self._rules.bin_penalty is None else self._rules.bin_penalty
+        return float((self._population.evidence(found.good, found.bad) - cost).sum())
+
+    def iv(self, found: Found) -> float:
+        return float(self._population.woe_and_iv(found.good, found.bad)[1].sum())
+
+    def _partition(self, rules: Rules) -> Partition:
+        if self._method == "chimerge":
+            options = self._options
             stop = options.chi2_threshold, options.min_bins
-            return chimerge(mass, population, trending, options.classic, *stop), trending
-        return (tree if method == "tree" else optimal)(mass, population, trending), trending
+            return chimerge(self._measures, self._population, rules, options.classic, *stop)
+        return (tree if self._method == "tree" else optimal)(
+            self._measures, self._population, rules
+        )
 
-    def iv(found: tuple[Partition, Rules]) -> float:
-        binned = np.add.reduceat(mass, found[0].starts, axis=1)
-        return round(float(population.woe_and_iv(*population.good_and_bad(binned))[1].sum()), 12)
+    def _worth(self, found: Found) -> float:
+        return round(
+            self.iv(found) if self._rules.bin_penalty is None else self.evidence(found), 12
+        )
 
-    results = [run(direction) for direction in _DIRECTIONS[options.monotonic if ordered else None]]
-    return max(results, key=iv) if len(results) > 1 else results[0]
+    def unimodal(self) -> Found:
+        """The better trend, unless the evidence for a turn is strong."""
+        # With a cost for each bin, the best free bins bound what any shape can reach.
+        free = (
+            self.in_shape(())
+            if self._rules.bin_penalty is not None and not self._rules.binds_pairs
+            else None
+        )
+        for shape in _TRENDS if free else ():
+            assert free
+            if not breaks_shape((free.bad / (free.good + free.bad + TINY)).tolist(), shape):
+                return free._replace(rules=replace(free.rules, shape=shape))
+        trend = self.best_of(_TRENDS)
+        enough = self.evidence(trend) + max(TURN_EVIDENCE, _TURN_SHARE * self.evidence(trend))
+        if free and self.evidence(free) <= enough:
+            return trend
+        turn = self.best_of(_TURNS)
+        return turn if self.evidence(turn) > enough else trend
 
 
-def join_missing(
-    found: Partition,
-    mass: Floats,
-    missing: Floats,
-    policy: str,
-    population: Population,
-    rules: Rules,
-) -> tuple[Partition, int | None]:
-    """The bins once missing values have joined one, and which; None if they stay apart."""
-    if policy == "separate" or not mass.any() or (policy == "nearest" and not missing.any()):
-        return found, None
-    binned = np.add.reduceat(mass, found.starts, axis=1)
+def host_of_missing(
+    binned: Floats, missing: Floats, policy: str, population: Population
+) -> int | None:
+    """The bin that missing values join; None if they stay apart."""
+    if (
+        policy not in ("nearest", "worst")
+        or not binned.any()
+        or (policy == "nearest" and not missing.any())
+    ):
+        return None
     filled = np.flatnonzero(binned.any(0))
     rates = population.good_and_bad(binned)[1][filled] / binned.sum(0)[filled]
     goal = 1.0 if policy == "worst" else population.good_and_bad(missing)[1] / missing.sum()
-    host = int(filled[np.round(np.abs(rates - goal), 12).argmin()])
-    # The host's bad rate moves, which can break the trend.
-    binned[:, host] += missing
+    return int(filled[np.round(np.abs(rates - goal), 12).argmin()])
+
+
+def rejoin(
+    found: Partition,
+    binned: Measures,
+    n_buckets: int,
+    host: int,
+    population: Population,
+    rules: Rules,
+) -> tuple[Partition, int]:
+    """The bins and the host once missing values are in `binned`: they can break a rule."""
     chain = Chain(binned, population, rules)
-    chain.merge_against_trend()
+    chain.merge_against_shape()
+    chain.merge_pairs()
     kept, merges = chain.partition()
-    bounds = [*found.starts, mass.shape[1]]
+    bounds = [*found.starts, n_buckets]
     steps = [
-        Step(s.action, s.rule, bounds[s.start], bounds[s.middle], bounds[s.stop], s.score)
+        s._replace(start=bounds[s.start], middle=bounds[s.middle], stop=bounds[s.stop])
         for s in merges
     ]
     host = int(np.searchsorted(kept, host, side="right")) - 1

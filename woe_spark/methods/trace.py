@@ -9,6 +9,7 @@ import numpy as np
 
 from woe_spark.kernel.aggregates.rows import ROWS
 from woe_spark.kernel.bins.labels import bin_label
+from woe_spark.kernel.columns.values import Value, text_of
 from woe_spark.methods.buckets import Buckets
 from woe_spark.methods.pooling import Pool
 from woe_spark.methods.rules import Population, Step, running_totals
@@ -27,7 +28,15 @@ STEP_COLUMNS = {
     "right_count": "int64",
     "left_bad_rate": "float64",
     "right_bad_rate": "float64",
+    "period": "string",
 }
+
+
+NO_STEPS: dict[str, Any] = dict.fromkeys(STEP_COLUMNS, ())
+
+
+def period_name(period: Value) -> str:
+    return "missing" if period is None else text_of(period)
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,6 +47,7 @@ class Trace:
     steps: list[Step]
     population: Population
     pools: Sequence[Pool] = ()
+    periods: Sequence[Value] = ()
 
     def columns(self) -> dict[str, Any]:
         """Any pooling, then the merges or splits."""
@@ -55,6 +65,7 @@ class Trace:
             "rule": pool.rule,
             "left": f"{pool.members.sum():,} of {len(pool.members):,} categories",
             "right": "",
+            "period": "",
             "both": "pooled" if self.buckets.other is None else "other",
             "left_count": int(pool.counts[ROWS].sum()),
             "right_count": 0,
@@ -63,9 +74,9 @@ class Trace:
 
     def _search_steps(self) -> dict[str, Any]:
         if not self.steps:
-            return {name: [] for name in STEP_COLUMNS}
+            return NO_STEPS
         buckets, population = self.buckets, self.population
-        actions, rules, starts, middles, stops, scores = map(list, zip(*self.steps))
+        actions, rules, starts, middles, stops, scores, periods = map(list, zip(*self.steps))
         bounds = np.unique([starts, middles, stops])
         cuts = dict(zip(bounds.tolist(), buckets.cuts(bounds)))
         named_kind = "special" if len(buckets.low) else "category"
@@ -77,7 +88,7 @@ class Trace:
                     named_kind, None, None, buckets.values(start, stop), "right", *other
                 )
             return bin_label(
-                "interval", cuts[start], cuts[stop], buckets.values(start, stop), "right"
+                "interval", cuts[start], cuts[stop], buckets.values(start, stop), buckets.closed
             )
 
         spans = {*zip(starts, middles), *zip(middles, stops), *zip(starts, stops)}
@@ -87,6 +98,7 @@ class Trace:
             "action": actions,
             "rule": rules,
             "score": scores,
+            "period": ["" if i is None else period_name(self.periods[i]) for i in periods],
             "cut": [
                 cuts[middle] if math.isfinite(cuts[middle]) else math.nan for middle in middles
             ],

@@ -1,7 +1,9 @@
 """All that the scans learned about one variable, and how two such add up."""
 
+import hashlib
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 
@@ -9,7 +11,8 @@ from woe_spark.kernel.aggregates.categories import CategoryCounts, Skipped
 from woe_spark.kernel.aggregates.cells import Cells, join, on_grid
 from woe_spark.kernel.aggregates.grid import finest_digits
 from woe_spark.kernel.aggregates.numbers import EdgeCounts, NumberCounts
-from woe_spark.kernel.aggregates.rows import WEIGHT, side_by_side
+from woe_spark.kernel.aggregates.periods import PeriodCounts
+from woe_spark.kernel.aggregates.rows import ROWS, WEIGHT, side_by_side
 from woe_spark.kernel.columns.values import LEAST_LONG, Floats, Kind, family, held_as, text_of
 from woe_spark.kernel.errors import InputError
 
@@ -36,6 +39,11 @@ class VariableCounts:
     refined: Cells | None = None
     at_edges: tuple[EdgeCounts, ...] = ()
     decimal: str | None = None
+    periods: PeriodCounts | None = None
+
+    @property
+    def is_numbers(self) -> bool:
+        return isinstance(self.first, NumberCounts)
 
     @property
     def numbers(self) -> NumberCounts:
@@ -61,7 +69,59 @@ class VariableCounts:
     def cells_for(self, edges: Floats) -> Cells | None:
         """Cells that none of the edges splits, if any were counted."""
         choices = [self.cells, *(counted.cells for counted in self.at_edges)]
+        if len(choices) > 1:
+            choices.append(self.finest_cells())
         return next((cells for cells in choices if not cells.splits(edges).any()), None)
+
+    def finest_cells(self) -> Cells:
+        """The cells, divided at every edge that was counted inside one. Their `top` is unknown."""
+        parts = [self.cells, *(counted.cells for counted in self.at_edges)]
+        if len(parts) == 1 or not len(self.cells):
+            return self.cells
+        high, first = np.unique(np.concatenate([part.high for part in parts]), return_index=True)
+        up_to = side_by_side(*(np.cumsum(part.counts, axis=-1) for part in parts))[..., first]
+        counts = np.diff(up_to, prepend=0)
+        counts = np.where(
+            counts[ROWS] > 0, np.maximum(counts, 0), 0
+        )  # no rounding in an empty class
+        low = np.unique(np.concatenate([part.low for part in parts]))
+        return Cells(low, high, np.zeros(len(high)), counts, self.cells.digits)
+
+    def counted_by_period(self, edges: Floats) -> Any:
+        """For each edge, whether the rows of each period on its two sides are known."""
+        assert self.periods
+        cells = self.finest_cells()
+        is_clear = ~cells.splits(edges)
+        if len(self.periods.periods) == 1:
+            return is_clear
+        known = [0, *cells.high.searchsorted(self.periods.edges, "right"), len(cells)]
+        return is_clear & np.isin(cells.high.searchsorted(edges, "right"), known)
+
+    def by_period(self, counted: PeriodCounts, edges: Floats) -> Floats:
+        """`counted`, in the intervals that end at `edges` and one above. They must be `counted_by_period`."""
+        cells = self.finest_cells()
+        if len(counted.periods) == 1:
+            return gathered(cells.counts, edges.searchsorted(cells.high), len(edges) + 1)[
+                :, :, None
+            ]
+        n_intervals = len(counted.edges) + 1
+        # Each of its intervals is placed by the greatest value that it holds.
+        last = np.append(cells.high.searchsorted(counted.edges, "right"), len(cells)) - 1
+        owners = (
+            edges.searchsorted(cells.high[last]) if len(cells) else np.zeros(n_intervals, np.intp)
+        )
+        return gathered(counted.table[..., :n_intervals], owners, len(edges) + 1)
+
+    def fingerprint(self) -> str:
+        """Of the rows in each cell or category, whatever their values."""
+        first = self.first
+        assert isinstance(first, NumberCounts | CategoryCounts)
+        tables = (
+            (first.cells.counts, first.irregular)
+            if isinstance(first, NumberCounts)
+            else (first.counts,)
+        )
+        return hashlib.sha256(b"".join(table[ROWS].tobytes() for table in tables)).hexdigest()[:16]
 
     def with_codes(self, codes: tuple[float, ...]) -> "VariableCounts":
         """The same rows with other special codes set apart."""
@@ -114,7 +174,8 @@ class VariableCounts:
             first = replace(first, counts=change(first.counts))
         refined = None if self.refined is None else on_cells(self.refined)
         at_edges = tuple(replace(part, cells=on_cells(part.cells)) for part in self.at_edges)
-        return replace(self, first=first, refined=refined, at_edges=at_edges)
+        periods = self.periods and replace(self.periods, table=change(self.periods.table))
+        return replace(self, first=first, refined=refined, at_edges=at_edges, periods=periods)
 
     def describe(self) -> str:
         """What must be the same for two counts to add up."""
@@ -148,7 +209,51 @@ def add_variables(left: VariableCounts, right: VariableCounts) -> VariableCounts
             if windows := total.crowded():
                 pieces = join([left.cells, right.cells])
                 total = total.with_finer([_inside(pieces, window) for window in windows])
-    return total
+    return replace(total, periods=_add_periods(left, right, total))
+
+
+def gathered(table: Floats, owners: Any, count: int) -> Floats:
+    """Add each column of a table into the one of `count` columns that owns it."""
+    owners = np.asarray(owners, np.intp)
+    order = np.argsort(owners, kind="stable")
+    filled, starts = np.unique(owners[order], return_index=True)
+    sums = np.zeros((*table.shape[:-1], count))
+    if len(filled):
+        sums[..., filled] = np.add.reduceat(table[..., order], starts, axis=-1)
+    return sums
+
+
+def _add_periods(
+    left: VariableCounts, right: VariableCounts, total: VariableCounts
+) -> PeriodCounts | None:
+    """A number keeps the edges that both parts know. A part of one period knows all its cells."""
+    if not (left.periods and right.periods) or isinstance(total.first, Skipped):
+        return None
+    parts = [(left, left.periods), (right, right.periods)]
+    if isinstance(total.first, CategoryCounts):
+        place = {name: index for index, name in enumerate((*total.first.categories, None))}
+        owners = (
+            [place[name] for name in (*part.as_categories().categories, None)] for part, _ in parts
+        )
+        one, other = (
+            replace(p, table=gathered(p.table, own, len(place)))
+            for (_, p), own in zip(parts, owners)
+        )
+        return one + other
+    several = [counted.edges for _, counted in parts if len(counted.periods) > 1]
+    cells = total.finest_cells()
+    # Edges move up to the top of their cell in the sum, where that changes nothing for either part.
+    wanted = np.concatenate(several or [counted.edges for _, counted in parts])
+    edges = np.unique(cells.high[cells.high.searchsorted(wanted)])
+    edges = edges[left.counted_by_period(edges) & right.counted_by_period(edges)]
+    irregular = total.numbers.irregular.shape[-1]
+    one, other = (
+        PeriodCounts(
+            p.periods, edges, side_by_side(part.by_period(p, edges), p.table[..., -irregular:])
+        )
+        for part, p in parts
+    )
+    return one + other
 
 
 def _inside(pieces: Cells, window: Window) -> Cells:

@@ -3,6 +3,7 @@
 import logging
 import warnings
 from collections.abc import Collection
+from typing import Any
 
 from woe_spark.config.options import Options, given, recorded
 from woe_spark.config.resolve import unhonoured_general
@@ -16,7 +17,10 @@ log = logging.getLogger("woe_spark")
 
 
 def build_model(
-    counts: Counts, options: Options, asked: Collection[str]
+    counts: Counts,
+    options: Options,
+    asked: Collection[str],
+    log_so_far: tuple[dict[str, Any], ...] = (),
 ) -> tuple[ModelState, Evidence]:
     """`asked` are the options that the caller gave, as opposed to those inherited from counts."""
     binned, rows = bin_all(counts, options), counts.row_summary()
@@ -38,5 +42,6 @@ def build_model(
         labels=counts.rows.labels,
         options=recorded(options),
         skipped=binned.skipped,
+        adjustments=log_so_far,
     )
     return state, Evidence(counts.source, counts, binned.traces)

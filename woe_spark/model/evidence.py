@@ -12,8 +12,9 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from woe_spark.fitting.counts import COUNTS_FILE, Counts
+from woe_spark.formats import migrations
 from woe_spark.kernel.errors import InputError
-from woe_spark.methods.trace import STEP_COLUMNS, Trace
+from woe_spark.methods.trace import NO_STEPS, STEP_COLUMNS, Trace
 from woe_spark.storage.loading import Saved
 
 STEPS_FILE = "steps.parquet"
@@ -26,7 +27,7 @@ class Evidence:
         self,
         source: str,
         counts: Counts | None = None,
-        traces: Mapping[str, Trace] | None = None,
+        traces: Mapping[str, Trace | None] | None = None,
         saved: Saved | None = None,
     ) -> None:
         self.source = source
@@ -57,7 +58,7 @@ class Evidence:
         saved, fresh = self._saved_steps, [name for name in names if name in self._traces]
         if saved is None and len(fresh) < len(names):
             return None
-        tables = [self._traces[name].columns() for name in fresh]
+        tables = [trace.columns() if (trace := self._traces[name]) else NO_STEPS for name in fresh]
         columns: dict[str, Any] = {
             "variable": [name for name, table in zip(fresh, tables) for _ in table["step"]]
         }
@@ -72,12 +73,14 @@ class Evidence:
         kept = saved[saved["variable"].isin(set(names) - set(fresh))]
         return pd.concat([kept, frame] if len(frame) else [kept], ignore_index=True)
 
-    def with_variable(self, name: str, counts: Counts, trace: Trace) -> "Evidence":
-        """The same, but for one variable that was binned again."""
+    def with_variable(self, name: str, counts: Counts, trace: Trace | None) -> "Evidence":
+        """The same, but for one variable that was binned again. An edit keeps the earlier steps."""
         whole = self.counts
         if whole:
             whole = replace(whole, variables={**whole.variables, name: counts.variables[name]})
-        changed = Evidence(self.source, whole, self._traces | {name: trace}, self._saved)
+        changed = Evidence(
+            self.source, whole, self._traces | ({name: trace} if trace else {}), self._saved
+        )
         changed._saved_steps = self._saved_steps
         return changed
 
@@ -100,7 +103,11 @@ class Evidence:
     @cached_property
     def _saved_steps(self) -> pd.DataFrame | None:
         content = self._checked(STEPS_FILE)
-        return pq.ParquetFile(pa.BufferReader(content)).read().to_pandas() if content else None
+        return (
+            migrations.steps(pq.ParquetFile(pa.BufferReader(content)).read()).to_pandas()
+            if content
+            else None
+        )
 
     def _checked(self, name: str) -> bytes | None:
         saved = self._saved

@@ -11,9 +11,13 @@ from woe_spark.config.parsing import as_names, parse
 from woe_spark.engines.choosing import PathLike, frame_columns, locate
 from woe_spark.fitting.counts import Counts
 from woe_spark.formats import sql
+from woe_spark.kernel.errors import InputError
 from woe_spark.model import new_rows, revising, saving, selection
+from woe_spark.model.checking import checks_table
+from woe_spark.model.closer_look import fine_table, period_table
 from woe_spark.model.evaluation import Evaluation
 from woe_spark.model.evidence import Evidence
+from woe_spark.model.settings import settings_of
 from woe_spark.model.state import ModelState
 from woe_spark.model.training import report_data, training_summary, training_table
 from woe_spark.reporting.notebook import summary_html
@@ -57,7 +61,7 @@ class Model:
 
     @property
     def adjustments(self) -> list[dict[str, Any]]:
-        """Each `adjust`: its variable, reason and options, and the IV and bins before and after."""
+        """Each `adjust`: its variable, reason, options, author and time, and the IV and bins before and after."""
         return [dict(entry) for entry in self.fitted.adjustments]
 
     @property
@@ -77,10 +81,27 @@ class Model:
             raise self.evidence.lacks("counts", "load the whole folder of its fit")
         return self.evidence.counts
 
-    def table(self, variable: str | None = None) -> pd.DataFrame:
-        """A row for each bin, of one variable or of all."""
-        chosen = self.fitted.variables if variable is None else [self.fitted.variable(variable)]
-        return training_table(self.fitted, chosen)
+    def table(
+        self, variable: str | None = None, fine: bool = False, by_period: bool = False
+    ) -> pd.DataFrame:
+        """A row for each bin, of one variable or of all; or for each fine bin; or each period and bin."""
+        state = self.fitted
+        chosen = state.variables if variable is None else [state.variable(variable)]
+        if fine and by_period:
+            raise InputError("ask for fine or for by_period, not both")
+        if by_period and not state.options.get("period"):
+            raise InputError("this model has no periods; fit it with period")
+        if fine or by_period:
+            return (fine_table if fine else period_table)(state, self.counts, chosen)
+        return training_table(state, chosen)
+
+    def checks(self) -> pd.DataFrame:
+        """The sign-off list: a row for each finding. `fix` has the options of `adjust` that clear it."""
+        return checks_table(self.fitted)
+
+    def settings(self) -> str:
+        """A TOML settings file that gives these bins again, edits and overrides included."""
+        return settings_of(self.fitted)
 
     def summary(self) -> pd.DataFrame:
         """A row for each variable, best IV first; then those dropped and skipped."""
@@ -132,15 +153,25 @@ class Model:
         variable: str,
         *,
         reason: str = "",
+        author: str | None = None,
         data: Any = None,
         spark: Any = None,
         **options: Any,
     ) -> "Model":
-        """Re-bin one variable. `data` is needed only for what the counts cannot answer exactly."""
-        before = self.fitted.variable(variable)
+        """Bin one variable again with other options, or make one edit to its bins.
+
+        merge=[2, 3] joins bins. split=30 adds a cut, and split=["a"] takes categories out of theirs.
+        move={None: 3, -7: 5} puts missing, a code or a category in a bin. woe={6: -0.5} overrides a
+        WOE, and needs a reason. `data` is needed only for what the counts cannot answer exactly.
+        """
+        reviser = revising.Reviser(self.fitted, self.evidence, data, spark)
         return Model(
-            *revising.adjust(self.fitted, self.evidence, before, reason, data, spark, options)
+            *revising.adjust(reviser, self.fitted.variable(variable), reason, author, options)
         )
+
+    def restore(self, names: str | Iterable[str]) -> "Model":
+        """Bring back what `select` dropped, with the bins that it had."""
+        return Model(*selection.restore(self.fitted, self.evidence, names))
 
     def select(
         self,

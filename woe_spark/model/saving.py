@@ -17,7 +17,10 @@ MODEL_FILE = "model.json"
 def write_model(state: ModelState, evidence: Evidence, folder: Location) -> dict[str, Any]:
     """Fill a staged folder. Returns what its run record should say."""
     report = report_data(state, evidence)
-    kept = evidence.files([*state.by_name, *state.dropped], report.steps)
+    steps = (
+        evidence.steps([v.name for v in state.every_variable]) if state.set_aside else report.steps
+    )
+    kept = evidence.files([*state.by_name, *state.dropped], steps)
     for file in evidence.gone:
         warnings.warn(f"{file} was gone when the model was loaded, so is not saved", stacklevel=3)
     for name, content in {MODEL_FILE: state.to_json().encode(), **kept}.items():

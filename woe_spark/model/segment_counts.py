@@ -1,16 +1,13 @@
 """Count new rows in each slot and segment, and fold those counts into bins."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from woe_spark.engines.interface import Source
-from woe_spark.kernel.aggregates.base import Aggregate
-from woe_spark.kernel.aggregates.date_orders import FindDateOrders
+from woe_spark.fitting.segments import count_by_segment
 from woe_spark.kernel.aggregates.roles import Roles
-from woe_spark.kernel.aggregates.scan import Results
 from woe_spark.kernel.aggregates.slots import (
     GREATEST,
     LEAST,
@@ -20,9 +17,7 @@ from woe_spark.kernel.aggregates.slots import (
     SumSquaredWeights,
 )
 from woe_spark.kernel.bins.frozen import Variable
-from woe_spark.kernel.columns.dates import LIKELIEST, ORDERS
 from woe_spark.kernel.columns.values import Floats, Ints, Value, plain
-from woe_spark.kernel.errors import InputError, sample_of
 from woe_spark.methods import stats
 from woe_spark.model.tables import Tables
 
@@ -52,7 +47,7 @@ class SegmentCounts:
     def __init__(self, source: Source, variables: Sequence[Variable], roles: Roles) -> None:
         slots = list(map(CountSlots, variables))
         squared = [SumSquaredWeights(roles.weight)] if roles.weight else []
-        results = _scan(source, [*slots, *squared], roles)
+        results = count_by_segment(source, [*slots, *squared], roles, "by")
         target = self._target = roles.target
         if target:
             target.check(results.rows.labels)
@@ -154,25 +149,3 @@ class SegmentCounts:
         first_segment = (np.cumsum(sizes) - sizes)[owner] * repeats + np.concatenate(slots)
         segment = np.arange(len(self.segments))[:, None] % repeats
         return (first_segment + sizes[owner] * segment).ravel()
-
-
-def _scan(source: Source, aggregates: list[Aggregate[Any]], roles: Roles) -> Results:
-    """Text in `by` may be dates. One scan tries the likeliest reading, and learns if it was right."""
-    by = roles.by
-    if not by or not (source.kind(by) == "text" or source.hints(by).is_written_date):
-        return source.count(aggregates, roles)
-    search = FindDateOrders(by)
-    results = source.count([*aggregates, search], replace(roles, date_order=LIKELIEST))
-    dates = results[search]
-    if not dates.has_dates:
-        return results
-    if not dates.fitting:
-        return source.count(aggregates, roles)
-    if dates.doubtful and len(dates.fitting) > 1:
-        raise InputError(
-            f"by: the dates in {by!r}, such as {sample_of([dates.doubtful])}, read in more "
-            "than one way; write them as YYYY-MM-DD"
-        )
-    if dates.has_blanks or (dates.doubtful and dates.fitting[0] != ORDERS[0]):
-        return source.count(aggregates, replace(roles, date_order=dates.fitting[0]))
-    return results

@@ -1,4 +1,4 @@
-"""Which variables `select` drops, and why."""
+"""Which variables `select` drops and why, and how `restore` brings them back."""
 
 from collections.abc import Mapping
 from dataclasses import replace
@@ -6,10 +6,13 @@ from typing import Any
 
 from woe_spark.config.options import Limits, ReadOptions
 from woe_spark.config.parsing import as_names
+from woe_spark.kernel.bins.frozen import Variable
 from woe_spark.kernel.errors import InputError, refuse, unknown
 from woe_spark.model.evaluation import Evaluation
+from woe_spark.model.evidence import Evidence
+from woe_spark.model.revising import Reviser
 from woe_spark.model.state import ModelState
-from woe_spark.model.training import training_summary
+from woe_spark.model.tables import ivs_of
 
 _OPTIONS = ("min_iv", "names", "max_psi", "data", "by", *ReadOptions.model_fields)
 
@@ -34,8 +37,8 @@ def not_named(state: ModelState, names: Any) -> dict[str, str]:
 def too_weak(state: ModelState, min_iv: float | None) -> dict[str, str]:
     if min_iv is None:
         return {}
-    rows = training_summary(state).itertuples()
-    return {row.variable: f"IV {row.iv:.4f} is under {min_iv:g}" for row in rows if row.iv < min_iv}
+    ivs = sorted(zip(ivs_of(state.variables), state.by_name), reverse=True)
+    return {name: f"IV {iv:.4f} is under {min_iv:g}" for iv, name in ivs if iv < min_iv}
 
 
 def drifted(evaluation: Evaluation, max_psi: float | None) -> dict[str, str]:
@@ -52,8 +55,35 @@ def drop(state: ModelState, *tests: Mapping[str, str]) -> ModelState:
     reasons: dict[str, str] = {}
     for failed in tests:
         reasons |= {name: reason for name, reason in failed.items() if name not in reasons}
-    kept = tuple(variable for variable in state.variables if variable.name not in reasons)
-    if not kept:
+    if reasons.keys() >= state.by_name.keys():
         first = next(iter(reasons.values()))
         raise InputError(f"select would drop every variable; for the first, {first}")
-    return replace(state, variables=kept, dropped=state.dropped | reasons)
+    return _with_dropped(state, state.every_variable, state.dropped | reasons)
+
+
+def restore(state: ModelState, evidence: Evidence, names: Any) -> tuple[ModelState, Evidence]:
+    chosen, every = as_names(names, state.dropped), state.every_variable
+    for name in chosen:
+        if name in state.by_name:
+            raise InputError(f"{name!r} was not dropped, so there is nothing to restore")
+        if name not in state.dropped:
+            raise InputError(
+                state.absence(name)
+                if name in state.skipped or not state.dropped
+                else unknown("variable", name, state.dropped)
+            )
+        if all(variable.name != name for variable in every):
+            # Format version 1 did not keep the bins of a dropped variable.
+            variable, evidence = Reviser(state, evidence).rebinned(name)
+            every.append(variable)
+    return _with_dropped(
+        state, every, {n: why for n, why in state.dropped.items() if n not in chosen}
+    ), evidence
+
+
+def _with_dropped(state: ModelState, every: list[Variable], dropped: dict[str, str]) -> ModelState:
+    kept = tuple(variable for variable in every if variable.name not in dropped)
+    aside = tuple(
+        (place, variable) for place, variable in enumerate(every) if variable.name in dropped
+    )
+    return replace(state, variables=kept, dropped=dropped, set_aside=aside)

@@ -29,6 +29,8 @@ class ModelState:
     skipped: dict[str, str]
     dropped: dict[str, str] = field(default_factory=dict)
     adjustments: tuple[dict[str, Any], ...] = ()
+    # The bins of dropped variables, each after its place among all that were binned.
+    set_aside: tuple[tuple[int, Variable], ...] = ()
     _as_loaded: tuple[str, str] | None = field(default=None, init=False, repr=False, compare=False)
 
     @property
@@ -42,6 +44,14 @@ class ModelState:
     @cached_property
     def by_name(self) -> dict[str, Variable]:
         return {variable.name: variable for variable in self.variables}
+
+    @property
+    def every_variable(self) -> list[Variable]:
+        """With the dropped ones, in the order of the fit."""
+        every = list(self.variables)
+        for place, variable in self.set_aside:
+            every.insert(place, variable)
+        return every
 
     def variable(self, name: object) -> Variable:
         if str(name) not in self.by_name:
@@ -77,12 +87,17 @@ class ModelState:
                 skipped=content["skipped"],
                 dropped=content["dropped"],
                 adjustments=tuple(content["adjustments"]),
+                set_aside=tuple(
+                    (v["place"], saved.read_variable(v))
+                    for v in content.get("dropped_variables", [])
+                ),
             )
         object.__setattr__(fitted, "_as_loaded", (saved_hash, text))
         return fitted
 
     @cached_property
     def _content(self) -> dict[str, Any]:
+        dropped = [{"place": place} | saved.write_variable(v) for place, v in self.set_aside]
         return {
             "target": saved.write_target(self.target),
             "weight": self.weight,
@@ -94,4 +109,5 @@ class ModelState:
             "dropped": self.dropped,
             "adjustments": saved.strict(self.adjustments),
             "variables": list(map(saved.write_variable, self.variables)),
+            **({"dropped_variables": dropped} if dropped else {}),
         }

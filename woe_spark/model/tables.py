@@ -66,11 +66,16 @@ class Tables:
         good, bad = self._measures["good"], self._measures["bad"]
         all_good, all_bad = self.runs.total(good), self.runs.total(bad)
         woe, iv = stats.woe_and_iv(good, bad, all_good, all_bad)
+        observed = self._sign * woe + 0.0
+        if "woe" in self._measures:
+            # Where they are one, they are so to the last bit.
+            observed = np.where(self.frozen("override", bool), observed, self._measures["woe"])
         return {
             "good_share": stats.ratio(good, all_good),
             "bad_share": stats.ratio(bad, all_bad),
             "bad_rate": stats.ratio(bad, good + bad),
-            "woe": self._measures.get("woe", self._sign * woe + 0.0),
+            "woe": self._measures.get("woe", observed),
+            "observed_woe": observed,
             "iv": iv,
         }
 
@@ -118,6 +123,15 @@ class Tables:
         return np.array([getattr(variable, field) for variable in self._variables], object)[
             self.owners
         ]
+
+
+def ivs_of(variables: Sequence[Variable]) -> list[float]:
+    """On the training rows."""
+    runs = stats.Runs(np.array([len(variable.bins) for variable in variables]))
+    good, bad = np.array(
+        [(b.good, b.bad) for variable in variables for b in variable.bins], float
+    ).T
+    return runs.sum(stats.woe_and_iv(good, bad, runs.total(good), runs.total(bad))[1]).tolist()
 
 
 def _as_json(bin_: Bin) -> str:

@@ -9,10 +9,11 @@ from typing import Any
 import pandas as pd
 
 from woe_spark.config.options import BinOptions
+from woe_spark.config.presets import PRESETS
 from woe_spark.kernel.aggregates.target import Target
-from woe_spark.kernel.bins.frozen import Note
 from woe_spark.kernel.columns.values import Value
 from woe_spark.kernel.errors import sample_of
+from woe_spark.methods.checks import Finding
 from woe_spark.version import __version__
 
 
@@ -59,10 +60,11 @@ class ReportData:
     labels: Mapping[str, int]
     options: Mapping[str, Any]
     methods: Mapping[str, str]
-    notes: Mapping[str, Sequence[Note]]
+    findings: Mapping[str, Sequence[Finding]]
     adjustments: Sequence[Mapping[str, Any]]
     table: pd.DataFrame
     summary: pd.DataFrame
+    periods: pd.DataFrame | None
     steps: pd.DataFrame | None
     test: TestRows | None
 
@@ -100,6 +102,8 @@ def _settings(options: Mapping[str, Any]) -> str:
     main = {
         key: BinOptions.model_fields[key].default for key in ("method", "max_bins", "min_share")
     }
+    if options.get("preset"):
+        main = PRESETS[options["preset"]]
     shown_elsewhere = ("target", "bad", "good", "weight", "woe_sign", "variables", "columns")
     return settings_text(main | {k: v for k, v in options.items() if k not in shown_elsewhere})
 

@@ -8,8 +8,8 @@ import pandas as pd
 from woe_spark.kernel.limits import DEFAULT_MAX_PSI, PSI_WATCH
 from woe_spark.methods.stats import ratio
 from woe_spark.reporting import charts
+from woe_spark.reporting.alerts import alerts
 from woe_spark.reporting.content import ReportData, TestRows, overview
-from woe_spark.reporting.findings import findings
 from woe_spark.reporting.reasons import Boundary, boundaries, stories
 from woe_spark.reporting.rendering import number, percent, records, render
 
@@ -29,6 +29,7 @@ class Section(NamedTuple):
     adjustments: Sequence[Mapping[str, Any]]
     bins_chart: charts.Chart
     segments_chart: charts.Chart | None
+    periods_chart: charts.Chart | None
 
 
 def render_page(report: ReportData) -> Iterator[bytes]:
@@ -37,10 +38,11 @@ def render_page(report: ReportData) -> Iterator[bytes]:
         "report.html",
         title=f"{'Evaluation' if test else 'Binning'} report: {report.target.column}",
         test=test,
+        period=report.options.get("period"),
         anchors={name: f"v{index}" for index, name in enumerate(report.methods)},
         tiles=_tiles(report),
         facts=overview(report),
-        findings=findings(report),
+        alerts=alerts(report),
         summaries=_one_each(report.summary),
         best_iv=report.summary["iv"].max() or 1,
         test_summaries=_one_each(test and test.summary),
@@ -100,6 +102,12 @@ def _sections(report: ReportData) -> Iterator[Section]:
         stories(report),
         boundaries(report),
     )
+    own, over_time = report.options.get("variables", {}), report.periods
+    if over_time is not None:
+        over_time = over_time[["variable", "period", "count", "bad_rate"]].rename(
+            columns={"period": "segment"}
+        )
+    periods = records(over_time)
     summaries = {n: row for n, row in _one_each(report.summary).items() if n in report.methods}
     for (name, summary), segments in zip(summaries.items(), _segment_bins(test, list(summaries))):
         train, tested = train_bins[name], test_bins.get(name, [])
@@ -112,10 +120,11 @@ def _sections(report: ReportData) -> Iterator[Section]:
             test=tested,
             story=story[name],
             boundaries=tests[name],
-            own_options=report.options.get("variables", {}).get(name, {}),
+            own_options={k: v for k, v in own.get(name, {}).items() if k != "bins" and v != []},
             adjustments=[entry for entry in report.adjustments if entry["variable"] == name],
             bins_chart=charts.bins_chart(train, tested),
             segments_chart=charts.segments_chart(train, segments) if segments else None,
+            periods_chart=charts.segments_chart(train, periods[name]) if name in periods else None,
         )
 
 

@@ -6,23 +6,27 @@ from typing import NamedTuple
 
 import numpy as np
 
-from woe_spark.kernel.bins.frozen import Note
 from woe_spark.methods import stats
+from woe_spark.methods.checks import Finding
 from woe_spark.reporting.content import ReportData
 
 _METHODS = {
     "chimerge": "Chi-merge joined the most alike neighbours until every rule held.",
     "tree": "A decision tree made the split that gained most, again and again, within the rules.",
-    "optimal": "These are the cuts of highest IV that were found within the rules.",
+    "optimal": "These are the best cuts that were found within the rules.",
     "width": "The cuts divide the range into equal widths, without regard to the label.",
     "quantile": "The cuts divide the rows into equal shares, without regard to the label.",
     "cuts": "The cuts were given, and kept exactly.",
     "groups": "The groups were given, and kept exactly.",
+    "bins": "The bins were edited by hand, or taken from elsewhere.",
 }
 _RULES = {
     "size": "to reach the minimum share",
     "purity": "to have good and bad rows in every bin",
-    "trend": "to keep the trend",
+    "min_bads": "to have enough good and bad rows",
+    "trend": "to keep the shape",
+    "p_value": "for differing too little",
+    "stable": "for reversing in some period",
     "count": "to come down to the most bins allowed",
     "threshold": "for being under the chi-square threshold",
 }
@@ -40,24 +44,31 @@ def stories(content: ReportData) -> dict[str, str]:
     steps = content.steps
     tallies: dict[str, Counter[str]] = {name: Counter() for name in content.methods}
     splits: dict[str, list[str]] = {name: [] for name in content.methods}
+    rejected: dict[str, list[str]] = {}
     if steps is not None and len(steps):
         merges = steps[steps["action"] == "merge"]
         for (name, rule), times in merges.groupby(["variable", "rule"], sort=False).size().items():
             tallies[name][rule] = times
-        for step in steps[steps["action"] == "split"].itertuples():
+        for step in steps[steps["action"].isin(["split", "reject"])].itertuples():
             place = f"at {step.cut:.12g}" if step.cut == step.cut else f"after {step.left}"
-            splits[step.variable].append(f"{place} ({step.score:.3g})")
+            if step.action == "split":
+                splits[step.variable].append(f"{place} ({step.score:.3g})")
+            else:
+                rejected.setdefault(step.variable, []).append(f"{place} (by {step.period})")
     return {
-        name: _pooling(content.notes[name]) + _story(method, tallies[name], splits[name])
+        name: _pooling(content.findings[name])
+        + _story(method, tallies[name], splits[name], rejected.get(name, []))
         for name, method in content.methods.items()
     }
 
 
-def _pooling(notes: Sequence[Note]) -> str:
-    return "".join(f"First {note.text}. " for note in notes if note.code == "pooled")
+def _pooling(findings: Sequence[Finding]) -> str:
+    return "".join(f"First {found.message}. " for found in findings if found.check == "pooled")
 
 
-def _story(method: str, merges: Mapping[str, int], splits: list[str]) -> str:
+def _story(method: str, merges: Mapping[str, int], splits: list[str], rejected: list[str]) -> str:
+    if method == "bins":
+        return _METHODS[method]
     sentences = [_METHODS[method]]
     if splits:
         lead = (
@@ -66,6 +77,8 @@ def _story(method: str, merges: Mapping[str, int], splits: list[str]) -> str:
             else "Each cut, with the IV that it adds"
         )
         sentences.append(f"{lead}: {', '.join(splits[:12])}{' and more' * (len(splits) > 12)}.")
+    if rejected:
+        sentences.append(f"Ruled out for reversing over time: {', '.join(rejected[:12])}.")
     if merges:
         sentences.append(
             f"Merges: {', '.join(f'{times:,} {_RULES[rule]}' for rule, times in merges.items())}."

@@ -8,8 +8,8 @@ import pandas as pd
 import xlsxwriter
 
 from woe_spark.kernel.errors import InputError
+from woe_spark.reporting.alerts import alerts
 from woe_spark.reporting.content import ReportData, overview, settings_text
-from woe_spark.reporting.findings import findings
 
 _MOST_ROWS, _MOST_CHARACTERS = 1_048_575, 32_767
 _MEASURES = ("woe", "train_woe", "iv", "iv_before", "iv_after", "ks", "gini", "psi", "p_value")
@@ -17,13 +17,15 @@ _MEASURES = ("woe", "train_woe", "iv", "iv_before", "iv_after", "ks", "gini", "p
 
 def render_workbook(content: ReportData) -> bytes:
     warnings = [
-        (f"Warning ({f.weight})", f"{f.text} {', '.join(f.variables)}") for f in findings(content)
+        (f"Warning ({f.weight})", f"{f.text} {', '.join(f.variables)}") for f in alerts(content)
     ]
     sheets = {
         "Overview": pd.DataFrame(overview(content) + warnings, columns=["item", "value"]),
         "Summary": content.summary,
         "Bins": content.table,
     }
+    if content.periods is not None:
+        sheets["Periods"] = content.periods
     if content.adjustments:
         entries = [
             {**entry, "options": settings_text(entry["options"])}
@@ -40,7 +42,11 @@ def render_workbook(content: ReportData) -> bytes:
             sheets[f"{title} bins"] = pd.concat(
                 test.users_tables(names, overall), ignore_index=True
             )
-    if len(content.table) > _MOST_ROWS:
+    return workbook_of(sheets)
+
+
+def workbook_of(sheets: dict[str, pd.DataFrame]) -> bytes:
+    if any(len(frame) > _MOST_ROWS for frame in sheets.values()):
         raise _too_many_rows()
     buffer = io.BytesIO()
     with xlsxwriter.Workbook(buffer, {"in_memory": True}) as book:
@@ -71,7 +77,7 @@ def _write_sheet(book: Any, name: str, frame: pd.DataFrame) -> None:
                 _write_text(sheet, line, place, value)
             elif isinstance(value, float) and math.isinf(value):
                 sheet.write_string(line, place, str(value))
-            elif value is not None and value == value:
+            elif not pd.isna(value):
                 sheet.write_number(line, place, value, style)
     sheet.freeze_panes(1, 1)
     if name != "Overview":
@@ -91,7 +97,7 @@ def _write_text(sheet: Any, line: int, place: int, text: str) -> None:
 def _number_format(column: str) -> str:
     if column.endswith(("share", "rate")) and not column.startswith("count_"):
         return "0.00%"
-    if column in _MEASURES:
+    if column in _MEASURES or column.endswith(("_woe", "_iv", "_gini", "_shift")):
         return "0.0000"
     is_count = column in ("good", "bad", "rows") or column.startswith("count")
     return "#,##0" if is_count else "#,##0.0" if column == "chi2" else "General"

@@ -16,16 +16,20 @@ from woe_spark.storage.output import replace_file
 _FORMULA_START = re.compile(r"[\t\r]|\s*[=+@-]")
 
 
-def write_report(content: ReportData, file: Location) -> None:
+def is_workbook(file: Location) -> bool:
     extension = file.name.rpartition(".")[2].lower()
-    if extension in ("html", "htm"):
-        replace_file(file, render_page(content))
-    elif extension == "xlsx":
+    if extension not in ("html", "htm", "xlsx"):
+        raise InputError(f"a report's name should end in .html or .xlsx, not {file.name!r}")
+    return extension == "xlsx"
+
+
+def write_report(content: ReportData, file: Location) -> None:
+    if is_workbook(file):
         from woe_spark.reporting.workbook import render_workbook
 
         replace_file(file, render_workbook(content))
     else:
-        raise InputError(f"a report's name should end in .html or .xlsx, not {file.name!r}")
+        replace_file(file, render_page(content))
 
 
 def report_files(content: ReportData) -> dict[str, Iterable[bytes]]:
@@ -35,7 +39,9 @@ def report_files(content: ReportData) -> dict[str, Iterable[bytes]]:
     if test := content.test:
         tables = test.users_tables(list(content.methods), False)
         summary = test.users_summary(False)
+    periods = content.periods if not test else None
     return {
+        **({} if periods is None else {"periods.csv": [as_csv(periods)]}),
         "bins.csv": (as_csv(table, header=not index) for index, table in enumerate(tables)),
         "summary.csv": [as_csv(summary)],
         "report.html": render_page(content),
@@ -51,7 +57,7 @@ def as_csv(frame: pd.DataFrame, header: bool = True) -> bytes:
 
     texts = {
         name: pd.Series(map(guarded, frame[name].tolist()), frame.index, object)
-        for name in ("variable", "segment")
+        for name in ("variable", "segment", "period")
         if name in frame
     }
     write = partial(frame.assign(**texts).to_csv, index=False, header=header, lineterminator="\n")

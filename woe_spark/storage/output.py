@@ -23,12 +23,15 @@ from woe_spark.storage.record import (
 )
 from woe_spark.storage.swap import PENDING
 
-OutputKind = Literal["a model", "counts", "an evaluation", "transformed rows", "demo data"]
+OutputKind = Literal[
+    "a model", "counts", "an evaluation", "a comparison", "transformed rows", "demo data"
+]
 _KIND_OF_JOB: dict[str, OutputKind] = {
     "fit": "a model",
     "save": "a model",
     "count": "counts",
     "evaluate": "an evaluation",
+    "compare": "a comparison",
     "transform": "transformed rows",
     "demo": "demo data",
 }

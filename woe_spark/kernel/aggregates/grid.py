@@ -131,3 +131,8 @@ def finest_digits(low: Floats, high: Floats) -> int:
         return EXACT
     whole = (round_up(low, slice(None)) == round_up(high, slice(None))).all(1)
     return int(np.flatnonzero(whole).max(initial=0))
+
+
+def cuts_between(below: Floats, above: Floats, closed: str) -> Floats:
+    """The roundest cut for each gap. Closed on the left, it is in (below, above]."""
+    return -round_cuts(-above, -below) + 0.0 if closed == "left" else round_cuts(below, above)

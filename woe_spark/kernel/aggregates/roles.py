@@ -19,7 +19,8 @@ class Roles:
     """`date_order` is how text in `by` reads as dates.
 
     With `all_rows`, those with no usable label are kept as one more class; with weights, those of
-    them that lack one are yet another. The classes then run through each segment in turn.
+    them that lack one are yet another. With that or `by`, the classes run through each segment
+    in turn.
     """
 
     target: Target | None = None
@@ -63,6 +64,14 @@ class Roles:
         as_read = RowCounts(read, labels, used_rows.total())
         if self.all_rows:
             return replace(self._by_segment(rows, batch), as_read=as_read), None
+        if self.by:
+            column = batch[self.by] if used is None else batch[self.by].take(used)
+            codes, segments = read_segments(column, self.date_order)
+            classes, width = (
+                codes * rows.n_classes + used_rows.classes,
+                len(segments) * rows.n_classes,
+            )
+            used_rows = replace(used_rows, classes=classes, n_classes=width, segments=segments)
         return replace(used_rows, as_read=as_read), used
 
     def _by_segment(self, rows: Rows, batch: Batch) -> Rows:

@@ -49,6 +49,7 @@ class Rows:
     segments: list[Value] = field(default_factory=list)
     as_read: RowCounts | None = None  # the batch, before any rows were left out
     _members: dict[int, Ints] = field(default_factory=dict, init=False)
+    _grouped: list[tuple[Ints, list[int]]] = field(default_factory=list, init=False)
 
     @property
     def mass(self) -> Floats | None:
@@ -85,6 +86,15 @@ class Rows:
             sums = np.bincount(keys, amounts, n_groups * self.n_classes)
             measure[:] = sums.reshape(n_groups, self.n_classes).T
         return table
+
+    def by_class(self) -> tuple[Ints, list[int]]:
+        """The rows in order of class, and where each class starts and ends in that order."""
+        if not self._grouped:
+            # NumPy sorts 16 bits by radix.
+            order = np.argsort(self.classes.astype(np.uint16), kind="stable")
+            sizes = np.bincount(self.classes, minlength=self.n_classes)
+            self._grouped.append((order, [0, *np.cumsum(sizes).tolist()]))
+        return self._grouped[0]
 
     def members(self, label: int) -> Ints:
         """Where the rows of a class are."""

@@ -37,7 +37,7 @@ class SlotCounts:
 
     def __add__(self, other: "SlotCounts") -> "SlotCounts":
         segments, places = align(self.segments, other.segments)
-        _check_segments(len(segments))
+        check_segments(len(segments))
         table = np.zeros((4, len(segments), *self.table.shape[2:]))
         table[:SLOT_ROWS] = np.nan
         for part, place in zip((self, other), places):
@@ -107,7 +107,7 @@ def read_segments(column: Column, date_order: str | None) -> tuple[Ints, list[Va
     if date_order and kind_of(values) == "text":
         values = as_months(values, date_order)
     named = values.take(pa.array(present, mask=present == len(values)))
-    _check_segments(len(named.unique()))
+    check_segments(len(named.unique()))
     found = values_of(named)
     if is_date:
         found = [month and f"{month // 100:04.0f}-{month % 100:02.0f}" for month in found]
@@ -117,6 +117,8 @@ def read_segments(column: Column, date_order: str | None) -> tuple[Ints, list[Va
     return lookup.take(codes), list(segments)
 
 
-def _check_segments(count: int) -> None:
+def check_segments(count: int) -> None:
     if count > MAX_SEGMENTS:
-        raise InputError(f"by gives over {MAX_SEGMENTS} segments; use a date or a coarser column")
+        raise InputError(
+            f"by or period gives over {MAX_SEGMENTS} segments; use a date or a coarser column"
+        )

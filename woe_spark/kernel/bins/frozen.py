@@ -1,9 +1,9 @@
 """One variable's frozen bins."""
 
 from dataclasses import dataclass, field
-from typing import Literal, NamedTuple
+from typing import Any, Literal, NamedTuple
 
-from woe_spark.kernel.bins.labels import bin_label
+from woe_spark.kernel.bins.labels import bin_label, named_label
 from woe_spark.kernel.columns.values import Kind, Value
 
 Encoding = Literal["woe", "bin", "label"]
@@ -11,7 +11,10 @@ ENCODINGS = ("woe", "bin", "label")
 
 
 class Bin(NamedTuple):
-    """A row of the table. `values` holds codes or categories, then None for missing."""
+    """A row of the table. `values` holds codes or categories, then None for missing.
+
+    `woe` is what is applied. It is not the observed one under an `override`: "given" or "worst".
+    """
 
     kind: str
     lower: float | None
@@ -24,11 +27,16 @@ class Bin(NamedTuple):
     woe: float
     min: float | None
     max: float | None
+    name: str | None = None
+    override: str | None = None
 
 
 class Note(NamedTuple):
+    """`fix` has the options of `adjust` that would clear it."""
+
     code: str
     text: str
+    fix: dict[str, Any] | None = None
 
 
 class Other(NamedTuple):
@@ -64,7 +72,8 @@ class Variable:
 
     `source` is the column's type in training, and `decimal` the mark of its numbers if they were
     not written plainly. `blanks` are words that read as missing. `missing_word` is a category that
-    stands for missing, in a column that had no missing values.
+    stands for missing, in a column that had no missing values. `unseen_bin` is where new categories
+    go, if that need not be the worst. Variables with the same counts have one `fingerprint`.
     """
 
     name: str
@@ -81,11 +90,14 @@ class Variable:
     decimal: str | None = None
     other: Other | None = None
     missing_word: str | None = None
+    unseen_bin: int | None = None
+    fingerprint: str | None = None
     alias: str | None = None  # the column's name in the rows at hand, if its case differs
     slots: Slots = field(init=False, repr=False, compare=False)
 
     def __post_init__(self) -> None:
-        object.__setattr__(self, "slots", _slots(self.bins, self.type == "category", self.other))
+        host = self.other.bin if self.other else self.unseen_bin
+        object.__setattr__(self, "slots", _slots(self.bins, self.type == "category", host))
 
     @property
     def column(self) -> str:
@@ -94,10 +106,14 @@ class Variable:
     @property
     def labels(self) -> list[str]:
         other = self.other.bin if self.other else None
-        return [
+        labels = [
             bin_label(b.kind, b.lower, b.upper, b.values, self.closed, bool(self.other), i == other)
             for i, b in enumerate(self.bins)
         ]
+        for index, bin_ in enumerate(self.bins):
+            if bin_.name:
+                labels[index] = named_label(bin_.name, None in bin_.values, labels)
+        return labels
 
     @property
     def untrained(self) -> list[bool]:
@@ -106,7 +122,7 @@ class Variable:
         flags = [self.bins[owner].count == 0 for owner in slots.bins]
         if slots.missing >= len(self.bins):
             flags[slots.missing] = self.missing_share == 0 and self.missing_word is None
-        if slots.unseen is not None:
+        if slots.unseen is not None and slots.unseen >= len(self.bins):
             flags[slots.unseen] = self.other is None
         return flags
 
@@ -123,7 +139,7 @@ class Variable:
         return [of_bin[index] for index in self.slots.bins]
 
 
-def _slots(bins: tuple[Bin, ...], categorical: bool, other: Other | None) -> Slots:
+def _slots(bins: tuple[Bin, ...], categorical: bool, host: int | None) -> Slots:
     owners = list(range(len(bins)))
     of_value = {value: index for index, bin_ in enumerate(bins) for value in bin_.values}
     missing, unseen = of_value.pop(None), len(bins) - 1 if categorical else None
@@ -132,7 +148,7 @@ def _slots(bins: tuple[Bin, ...], categorical: bool, other: Other | None) -> Slo
         missing = len(owners) - 1
     if categorical and bins[-1].kind != "unseen":
         regular = (index for index, bin_ in enumerate(bins) if bin_.kind == "category")
-        owners.append(other.bin if other else max(regular, key=lambda i: _bad_rate(bins[i])))
+        owners.append(max(regular, key=lambda i: _bad_rate(bins[i])) if host is None else host)
         unseen = len(owners) - 1
     intervals = [index for index, bin_ in enumerate(bins) if bin_.kind == "interval"]
     cuts = [upper for index in intervals[:-1] if (upper := bins[index].upper) is not None]

@@ -32,6 +32,14 @@ def bin_label(
     return " or ".join(parts)
 
 
+def named_label(name: str, with_missing: bool, taken: Sequence[str]) -> str:
+    """The label of a group of codes that has a name."""
+    label = _name(name) + (" or missing" if with_missing else "")
+    while label in taken:
+        label = f"special {label}"
+    return label
+
+
 def _interval(lower: float, upper: float, closed: str) -> str:
     opening = "[" if closed == "left" and math.isfinite(lower) else "("
     closing = "]" if closed == "right" else ")"

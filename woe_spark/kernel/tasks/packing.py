@@ -13,6 +13,7 @@ from woe_spark.kernel.aggregates.cells import Cells
 from woe_spark.kernel.aggregates.date_orders import DateOrders
 from woe_spark.kernel.aggregates.notation import Notation
 from woe_spark.kernel.aggregates.numbers import EdgeCounts, NumberCounts, WindowCounts
+from woe_spark.kernel.aggregates.periods import PeriodCounts
 from woe_spark.kernel.aggregates.rows import RowCounts
 from woe_spark.kernel.aggregates.slots import SlotCounts
 from woe_spark.kernel.readers.csv_types import CsvProfile, Header, Profile
@@ -45,6 +46,7 @@ _TYPES = {
         Header,
         Notation,
         NumberCounts,
+        PeriodCounts,
         Profile,
         RowCounts,
         Skipped,

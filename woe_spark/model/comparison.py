@@ -1,0 +1,143 @@
+"""What changed between two models."""
+
+import math
+from collections.abc import Mapping
+from functools import cached_property
+from typing import Any
+
+import pandas as pd
+
+from woe_spark.engines.choosing import PathLike, locate
+from woe_spark.kernel.bins.frozen import Variable
+from woe_spark.model.state import ModelState
+from woe_spark.model.tables import ivs_of
+from woe_spark.reporting.comparing import ComparisonData, write_comparison
+
+_CHANGES = ["added", "removed", "bins", "woe", "same"]
+_SAME_WOE = 1e-9
+
+
+class Comparison:
+    """What `compare` returns. `ginis` are those of each model's variables on the same rows."""
+
+    def __init__(
+        self, old: ModelState, new: ModelState, ginis: tuple[Mapping[str, float], ...] | None = None
+    ) -> None:
+        self._old, self._new, self._ginis = old, new, ginis
+
+    def __repr__(self) -> str:
+        changed = (self.summary()["change"] != "same").sum()
+        return f"<Comparison: {changed:,} of {len(self.summary()):,} variables changed>"
+
+    def _repr_html_(self) -> str:
+        return self.summary()._repr_html_()
+
+    def table(self, variable: str | None = None) -> pd.DataFrame:
+        """A row for each bin of either model. Bins with the same bounds and members share one."""
+        if variable is None:
+            return self._table.copy()
+        name = (
+            (self._new if str(variable) in self._new.by_name else self._old).variable(variable).name
+        )
+        return self._table[self._table["variable"] == name].reset_index(drop=True)
+
+    def summary(self) -> pd.DataFrame:
+        """A row for each variable of either model, the greatest changes first."""
+        return self._summary.copy()
+
+    def report(self, path: PathLike) -> None:
+        """Write one offline `.html` file, or an `.xlsx` workbook."""
+        write_comparison(self.report_data(), locate(path))
+
+    def report_data(self) -> ComparisonData:
+        return ComparisonData(self._old.hash, self._new.hash, self._summary, self._table)
+
+    @cached_property
+    def _table(self) -> pd.DataFrame:
+        # The old WOE is shown with the new model's sign, so that a flipped sign is no change.
+        flip, rows = self._old.sign * self._new.sign, []
+        for name in dict.fromkeys([*self._new.by_name, *self._old.by_name]):
+            old, new = (
+                _bins(self._old.by_name.get(name), flip),
+                _bins(self._new.by_name.get(name), 1),
+            )
+            for key in sorted(
+                {**new, **old}, key=lambda key: (key[0], (new.get(key) or old[key])["bin"])
+            ):
+                before, after = old.get(key, {}), new.get(key, {})
+                shift = after.get("woe", math.nan) - before.get("woe", math.nan)
+                change = (
+                    "added"
+                    if not before
+                    else "removed"
+                    if not after
+                    else "woe"
+                    if abs(shift) > _SAME_WOE
+                    else "same"
+                )
+                row = {"variable": name, "label": (after or before)["label"], "change": change}
+                for measure in ("bin", "share", "woe"):
+                    row |= {
+                        f"old_{measure}": before.get(measure),
+                        f"new_{measure}": after.get(measure),
+                    }
+                rows.append(row | {"woe_shift": shift})
+        measures = dict.fromkeys(["old_share", "new_share", "old_woe", "new_woe"], float)
+        return pd.DataFrame(rows).astype({"old_bin": "Int64", "new_bin": "Int64", **measures})
+
+    @cached_property
+    def _summary(self) -> pd.DataFrame:
+        states = {"old": self._old, "new": self._new}
+        ivs = {side: dict(zip(s.by_name, ivs_of(s.variables))) for side, s in states.items()}
+        shifts = self._table["woe_shift"].abs().groupby(self._table["variable"], sort=False).max()
+        changes = self._table.groupby("variable", sort=False)["change"].agg(set)
+        rows = []
+        for name, shift in shifts.items():
+            sides = {side: state.by_name.get(name) for side, state in states.items()}
+            row = {"variable": name, "change": _change(sides["old"], sides["new"], changes[name])}
+            row |= {
+                f"{side}_bins": variable and len(variable.bins) for side, variable in sides.items()
+            }
+            row |= {f"{side}_iv": ivs[side].get(name, math.nan) for side in states}
+            row["woe_shift"] = shift
+            row |= {
+                f"{side}_gini": found.get(name, math.nan)
+                for side, found in zip(states, self._ginis or ())
+            }
+            rows.append(row)
+        rows.sort(
+            key=lambda row: (
+                _CHANGES.index(row["change"]),
+                -(row["woe_shift"] if row["woe_shift"] > 0 else 0),
+            )
+        )
+        return pd.DataFrame(rows).astype({"old_bins": "Int64", "new_bins": "Int64"})
+
+
+def _change(old: Variable | None, new: Variable | None, of_bins: set[str]) -> str:
+    if old is None or new is None:
+        return "added" if old is None else "removed"
+    if of_bins & {"added", "removed"}:
+        return "bins"
+    return "woe" if "woe" in of_bins else "same"
+
+
+def _bins(variable: Variable | None, flip: int) -> dict[tuple[Any, ...], dict[str, Any]]:
+    """Each bin under what makes it the same bin in another model. Keys start with its place."""
+    if variable is None:
+        return {}
+    size, found = sum(bin_.good + bin_.bad for bin_ in variable.bins), {}
+    for index, (label, bin_) in enumerate(zip(variable.labels, variable.bins)):
+        is_interval = bin_.lower is not None
+        place = (
+            (0, bin_.lower, bin_.upper) if is_interval else (1 + (bin_.kind != "category"), 0, 0)
+        )
+        holds_other = bool(variable.other and variable.other.bin == index)
+        closed = variable.closed if is_interval and variable.slots.cuts else None
+        found[place, closed, frozenset(bin_.values), holds_other] = {
+            "bin": index + 1,
+            "label": label,
+            "share": (bin_.good + bin_.bad) / size,
+            "woe": flip * bin_.woe + 0.0,
+        }
+    return found
