@@ -17,12 +17,14 @@ from benchmarks import data, spark_peers
 from benchmarks.timing import Results, best
 
 LABEL: dict[str, Any] = {"target": "y", "exclude": ["month", "w"]}
+BY_MONTH: dict[str, Any] = {"target": "y", "exclude": ["w"], "period": "month"}
 METHODS: dict[str, dict[str, Any]] = {
     **{
         method: {"method": method}
         for method in ("chimerge", "tree", "optimal", "quantile", "width")
     },
     "optimal, monotonic": {"method": "optimal", "monotonic": "auto"},
+    "scorecard preset": {"preset": "scorecard"},
     "classic": {"classic": True},
     "weights": {"weight": "w"},
 }
@@ -45,6 +47,7 @@ def _in_process(measure: Measure, scratch: Path) -> None:
         frame = pd.read_parquet(data.parquet("loans", rows, 50)).astype({"month": "datetime64[ms]"})
         for name, options in METHODS.items():
             measure(f"pandas fit, {name}, {size} x 50", partial(ws.fit, frame, **LABEL, **options))
+        measure(f"pandas fit, 24 periods, {size} x 50", partial(ws.fit, frame, **BY_MONTH))
         model = ws.fit(frame, **LABEL)
         measure(
             f"pandas evaluate by month, {size} x 50", partial(model.evaluate, frame, by="month")
@@ -63,6 +66,14 @@ def _wide(measure: Measure, scratch: Path) -> None:
     evaluation = model.evaluate(frame, by="month")
     measure("add two counts, 1,000", lambda: counts + more)
     measure("adjust, 1,000", lambda: model.adjust("x1", cuts=[25, 40]))
+    measure("edit: merge, 1,000", lambda: model.adjust("x1", merge=[2, 3]))
+    measure("edit: split, 1,000", lambda: model.adjust("x0", split=25_000))
+    measure("edit: move, 1,000", lambda: model.adjust("x0", move={None: 1}))
+    measure("checks, 1,000", model.checks)
+    measure("settings, 1,000", model.settings)
+    measure("fit on given bins, from counts, 1,000", lambda: ws.fit(counts, bins=model))
+    other = ws.fit(more, max_bins=4)
+    measure("compare, 1,000", lambda: ws.compare(model, other).report(scratch / "c.html"))
     measure("save, 1,000", lambda: model.save(scratch / "wide", overwrite=True))
     measure("load, 1,000", lambda: ws.load(scratch / "wide"))
     measure("to_sql, 1,000", lambda: model.to_sql("postgres", "t"))
@@ -104,6 +115,7 @@ def _on_spark(measure: Measure, scratch: Path) -> None:
         model = ws.fit(path, **LABEL)
         for feed, source in (("path", path), ("DataFrame", spark.read.parquet(path))):
             measure(f"{feed} fit, {shape}", partial(ws.fit, source, **LABEL))
+            measure(f"{feed} fit, 24 periods, {shape}", partial(ws.fit, source, **BY_MONTH))
             measure(
                 f"{feed} evaluate by month, {shape}", partial(model.evaluate, source, by="month")
             )

@@ -68,3 +68,8 @@ make_env() {
     (cd "$ROOT" && "$env/bin/pip" install --quiet --disable-pip-version-check "$@")
     touch "$stamp"
 }
+
+make_peers_env() {
+    make_env .venv-peers --editable . optbinning fastbinning toad scorecardpy 'pandas<3' \
+        'setuptools<81' pytest hypothesis
+}

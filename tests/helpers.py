@@ -102,6 +102,8 @@ def awkward_model():
         "flag": draw([True, False, None]),
         "grade": draw([*map(float, range(1, 14)), 0.0, -0.0, 2.5, np.nan, None]),
         "typed": draw(["1", " 2.5 ", "1e3", "-4", "NA", "refused", "", None]),
+        "edited": draw([-9, -8, -7, 0, 1, 2, 3, 4, 5, None]),
+        "regrouped": draw(["a", "b", "it's", "d", None]),
     }
     table = pa.table({"id": np.arange(size), "y": random.integers(0, 2, size), **columns})
     variables = {name: {"cuts": [2]} for name in AWKWARD_NAMES} | {
@@ -115,8 +117,15 @@ def awkward_model():
         "worst": {"unseen": "worst", "missing": "worst", "special": ["code"]},
         "grade": {"groups": [list(range(13)), [2.5]]},
         "typed": {"type": "number", "cuts": [2.5]},
+        "edited": {"cuts": [1, 2, 3], "special": {"no hit": [-9, -8], "thin": [-7]}},
+        "regrouped": {"groups": [["a", None], ["b", "it's", "d"]]},
     }
     model = ws.fit(as_pandas(table), "y", exclude="id", variables=variables)
+    model = model.adjust("edited", merge=[2, 3]).adjust("edited", move={None: 1, -7: 3, 5: 2})
+    model = model.adjust("edited", woe={2: 0.125, 4: -1e-7}, reason="policy")
+    model = model.adjust("regrouped", split=["it's"]).adjust(
+        "regrouped", woe={3: 2}, reason="policy"
+    )
     new = dict.fromkeys(table.column_names) | {
         "id": size,
         "text": "new",

@@ -1,3 +1,4 @@
+import re
 from itertools import combinations, pairwise
 
 import numpy as np
@@ -5,12 +6,13 @@ import pandas as pd
 import pytest
 from hypothesis import assume, given, settings
 from hypothesis import strategies as st
+from scipy.stats import chi2_contingency
 
 import woe_spark as ws
 from tests.helpers import assert_table_is_truth, cuts, fit_one, note, regular
 from woe_spark.methods import optimal
 
-TRENDS = st.sampled_from([None, "increasing", "decreasing", "auto"])
+SHAPES = st.sampled_from([None, "increasing", "decreasing", "auto", "peak", "valley", "unimodal"])
 
 
 @st.composite
@@ -25,19 +27,34 @@ def samples(draw):
         x[random.random(size) < draw(st.sampled_from([0.02, 0.3, 0.97]))] = odd
     y[:2] = 0, 1
     return pd.DataFrame(
-        {"x": x, "c": pd.Series(x % 7 if np.isfinite(x).all() else x).map(str), "y": y}
+        {
+            "x": x,
+            "c": pd.Series(x % 7 if np.isfinite(x).all() else x).map(str),
+            "y": y,
+            "when": random.integers(0, 3, size),
+        }
     )
 
 
-def follows(rates, trend):
-    steps = np.diff(rates)
-    rising, falling = (steps >= -1e-12).all(), (steps <= 1e-12).all()
-    return {None: True, "increasing": rising, "decreasing": falling, "auto": rising or falling}[
-        trend
-    ]
+def follows(rates, shape):
+    moves = "".join("+" if step > 0 else "-" for step in np.diff(rates) if abs(step) > 1e-12)
+    patterns = {None: ".*", "increasing": "[+]*", "decreasing": "-*", "auto": "[+]*|-*"}
+    patterns |= {"peak": "[+]*-*", "valley": "-*[+]*", "unimodal": "[+]*-*|-*[+]*"}
+    return bool(re.fullmatch(patterns[shape], moves))
 
 
-# Enough for each pair of values of the thirteen options to meet many times over.
+def p_values(good, bad):
+    """Of each pair of neighbours."""
+    pairs = pairwise(zip(good, bad))
+    return np.array(
+        [
+            chi2_contingency(pair, correction=False).pvalue if np.sum(pair, 0).all() else 1
+            for pair in pairs
+        ]
+    )
+
+
+# Enough for each pair of values of these options to meet many times over.
 @settings(max_examples=max(1200, settings().max_examples))
 @given(
     samples(),
@@ -46,7 +63,7 @@ def follows(rates, trend):
             "method": st.sampled_from(["chimerge", "tree", "optimal", "width", "quantile"]),
             "max_bins": st.integers(1, 7),
             "min_share": st.sampled_from([0, 0.05, 0.2, 0.6]),
-            "monotonic": TRENDS,
+            "monotonic": SHAPES,
             "allow_pure": st.booleans(),
             "missing": st.sampled_from(["separate", "nearest", "worst"]),
             "special": st.sampled_from([[], [-1], [-2, -1, -9]]),
@@ -56,11 +73,20 @@ def follows(rates, trend):
             "n_buckets": st.sampled_from([4, 100]),
             "cap": st.sampled_from([None, [0.1, 0.9]]),
             "classic": st.booleans(),
+            "min_bads": st.sampled_from([0, 2, 15]),
+            "max_p_value": st.sampled_from([None, 0.05, 0.5]),
+            "bin_penalty": st.sampled_from([None, 2]),
+            "closed": st.sampled_from(["right", "left"]),
+            "stable": st.booleans(),
         }
     ),
+    st.sampled_from([{}, {"round_to": 0.5}, {"round_to": 5}]),
 )
-def test_all_rules_hold_together(frame, options):
-    model = ws.fit(frame, "y", variables={"c": {"type": "category"}}, **options)
+def test_all_rules_hold_together(frame, options, own):
+    variables = {"c": {"type": "category"}, "x": own}
+    model = ws.fit(frame, "y", variables=variables, period="when", **options)
+    assert all(cut % own.get("round_to", cut or 1) == 0 for cut in cuts(model))
+    assert model.fitted.variable("x").closed == options["closed"]
     assert_table_is_truth(model, model.transform(frame, "bin"), model.transform(frame), frame["y"])
     for name in ("x", "c"):
         table, notes = model.table(name), note(model, name)
@@ -80,17 +106,34 @@ def test_all_rules_hold_together(frame, options):
         assert (bins["count"] >= least - 1e-9).all() or "min_share cannot hold" in notes
         if not options["allow_pure"] and options["method"] != "tree":
             assert ((bins["good"] > 0) & (bins["bad"] > 0)).all() or "purity cannot hold" in notes
-        assert name == "c" or follows(bins["bad_rate"], options["monotonic"])
+        assert (bins[["good", "bad"]] >= options["min_bads"]).all(
+            axis=None
+        ) or "min_bads cannot hold" in notes
+        if name == "c":
+            continue
+        assert follows(bins["bad_rate"], options["monotonic"])
+        assert (p_values(bins["good"], bins["bad"]) <= (options["max_p_value"] or 1) + 1e-9).all()
+        if options["stable"]:
+            for _, period in model.table(name, by_period=True).groupby("period"):
+                period = period.set_index("bin").loc[bins["bin"]]
+                is_reversed = np.diff(period["bad_rate"]) * np.diff(bins["bad_rate"]) < 0
+                filled = period["count"].to_numpy() > 0
+                for left in np.flatnonzero(is_reversed & filled[1:] & filled[:-1]):
+                    pair = period.iloc[left : left + 2]
+                    assert p_values(pair["good"], pair["bad"])[0] >= 0.05 - 1e-9
 
 
 @given(
     st.lists(st.tuples(st.integers(0, 9), st.integers(0, 9)).filter(sum), min_size=2, max_size=8),
     st.integers(0, 5),
     st.sampled_from([0, 0.1, 0.25]),
-    TRENDS,
+    SHAPES.filter(lambda shape: shape != "unimodal"),
     st.booleans(),
+    st.sampled_from([0, 3]),
+    st.sampled_from([None, 0.3]),
 )
-def test_optimal_equals_brute_force(cells, max_bins, min_share, trend, allow_pure):
+@settings(max_examples=max(500, settings().max_examples))
+def test_optimal_equals_brute_force(cells, max_bins, min_share, trend, allow_pure, min_bads, level):
     counts = np.array(cells)
     goods, bads = counts.sum(0)
     assume(goods and bads)
@@ -103,7 +146,9 @@ def test_optimal_equals_brute_force(cells, max_bins, min_share, trend, allow_pur
             pure = good * bad == 0
             if (good + bad).min() < min_share * counts.sum() or (pure.any() and not allow_pure):
                 continue
-            if follows(bad / (good + bad), trend):
+            if min(*good, *bad) < min_bads or not follows(bad / (good + bad), trend):
+                continue
+            if not level or p_values(good, bad).max() <= level:
                 good, bad = good / goods + pure / counts.sum(), bad / bads + pure / counts.sum()
                 best = max(best, ((good - bad) * np.log(good / bad)).sum())
     x = np.repeat(np.arange(len(cells)), counts.sum(1))
@@ -113,6 +158,8 @@ def test_optimal_equals_brute_force(cells, max_bins, min_share, trend, allow_pur
         "min_share": min_share,
         "monotonic": trend,
         "allow_pure": allow_pure,
+        "min_bads": min_bads,
+        "max_p_value": level,
     }
     assert fit_one(x, y, method="optimal", **rules).summary()["iv"][0] == pytest.approx(
         best, abs=1e-9

@@ -13,7 +13,9 @@ def model(loans):
 
 def assert_same_tables(model, frame):
     evaluation = model.evaluate(frame)
-    pd.testing.assert_frame_equal(evaluation.table().drop(columns="train_woe"), model.table())
+    found = evaluation.table()
+    assert found["woe"].equals(found["observed_woe"])
+    pd.testing.assert_frame_equal(found.assign(woe=found.pop("train_woe")), model.table())
     summaries = [
         s.set_index("variable").sort_index() for s in (evaluation.summary(), model.summary())
     ]

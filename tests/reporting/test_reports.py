@@ -101,7 +101,7 @@ def test_the_workbook_has_the_same_tables_and_no_formula(tmp_path):
     assert book.sheetnames == ["Overview", "Summary", "Bins", "Adjustments"]
     assert not [cell for sheet in book for line in sheet for cell in line if cell.data_type == "f"]
     assert (book["Bins"].freeze_panes, book["Bins"]["K2"].number_format) == ("B2", "0.00%")
-    assert book["Adjustments"]["B2"].value == "<r>=1</r>"
+    assert book["Adjustments"]["B"][-1].value == "<r>=1</r>"
     found, columns = (
         pd.read_excel(tmp_path / "bins.xlsx", "Bins"),
         ["variable", "label", "values", "count", "woe"],

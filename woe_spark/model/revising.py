@@ -198,6 +198,11 @@ def _check_request(
         raise InputError(
             f"{' and '.join(edits)} would renumber each other's bins; make one edit at a time"
         )
+    if changes and edits.keys() - {"split"} and not changes.keys() & {"cuts", "groups", "bins"}:
+        raise InputError(
+            f"{', '.join(changes)} may renumber the bins that {next(iter(edits))} names; "
+            "make one change, look at the table, then make the other"
+        )
     if not isinstance(reason, str):
         raise InputError(f"reason should be text, not {reason!r}")
     if "woe" in edits and not reason.strip():
