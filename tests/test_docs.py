@@ -6,7 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 import pytest
 
-from tests.helpers import ROOT
+import woe_spark as ws
+from tests.helpers import LOANS, ROOT
 from woe_spark.engines.local.pandas import PandasSource
 from woe_spark.kernel.aggregates import base
 from woe_spark.kernel.aggregates.roles import Roles
@@ -62,3 +63,11 @@ def test_the_example_aggregate_runs(loans):
         names := names | vars(base) | {"Roles": Roles, "doubles": doubles},
     )
     assert names["total"].value == pytest.approx((loans["age"] * loans["income"]).sum())
+
+
+def test_the_editing_page_runs(loans, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    names = {"ws": ws, "model": ws.fit(loans, **LOANS), "next_year": loans[:6000]}
+    exec(code_of("docs/editing.md"), names)
+    assert names["new"].table("income")["woe"][3] == 0.2
+    assert (tmp_path / "changes.html").exists()

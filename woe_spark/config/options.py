@@ -158,7 +158,7 @@ class BinOptions(_Strict):
     )
     bin_penalty: FiniteFloat | None = option(
         None,
-        "optimal goes by twice the log-likelihood, less this for each bin, and not by IV.",
+        "optimal goes by twice the log-likelihood, not IV, less this for each bin; doubled on much data.",
         ge=0,
     )
     stable: bool = option(False, "With period: no period reverses the order of neighbouring bins.")

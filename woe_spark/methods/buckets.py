@@ -19,7 +19,8 @@ from woe_spark.methods import edges as placing
 from woe_spark.methods.rules import Population
 from woe_spark.methods.variable_counts import NeedsRows, VariableCounts
 
-_DIGIT_COST = 0.25  # in twice the log-likelihood
+# What a digit costs in twice the log-likelihood: this, and this share of what the variable has.
+_DIGIT_COST, _DIGIT_SHARE = 0.25, 0.001
 
 
 def _nothing() -> Floats:
@@ -63,13 +64,14 @@ class Buckets:
         edges = None if self.edges is None else self.edges[bounds]
         return replace(self, counts=counts, low=self.low[starts], high=self.high[kept], edges=edges)
 
-    def cut_costs(self) -> Floats:
+    def cut_costs(self, population: Population) -> Floats:
         """A little for each digit of the cut at the start of each bucket. A last 5 is half a digit."""
         digits = (
             f"{cut:.15e}".partition("e")[0].strip("-").rstrip("0")
             for cut in self.cuts(np.arange(len(self)))
         )
-        return _DIGIT_COST * np.array(
+        gained = population.evidence(*population.good_and_bad(population.mass(self.counts))).sum()
+        return (_DIGIT_COST + _DIGIT_SHARE * gained) * np.array(
             [
                 max(len(text) - 2 - text.endswith("5") / 2, 0) if "." in text else 0
                 for text in digits

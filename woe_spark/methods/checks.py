@@ -90,7 +90,7 @@ class Judge:
             merges = (self._merges(Chain.merge_against_shape, shape=shape) for shape in turns)
             return min(merges, key=lambda found: sum(len(run) - 1 for run in _runs(found)))
 
-        return Finding("zigzag", "the bad rate zigzags", fix)
+        return Finding("zigzag", f"the {'WOE' if is_overridden else 'bad rate'} zigzags", fix)
 
     def _few_bads(self) -> Finding | None:
         numbers = [n for n, b in self._regular.items() if b.count and min(self._rows(b)) < FEW_BADS]

@@ -10,7 +10,7 @@ from woe_spark.kernel.columns.values import LEAST_LONG, Floats, Ints
 from woe_spark.methods.rules import TIE, running_totals
 
 FINE_BINS = 20
-_ROUND_QUANTILES = (48, 14, 5)
+_ROUND_QUANTILES = (48, 22, 11, 5)
 
 
 def width_edges(cells: Cells, sizes: Floats, count: int, cap: list[float] | None) -> Floats:
@@ -58,7 +58,7 @@ def adaptive_starts(
 
 
 def round_starts(cells: Cells, sizes: Floats, closed: str) -> Ints:
-    """About 60 candidates for a search that prefers round cuts: near quantiles, at three roundnesses."""
+    """About 70 candidates for a search that prefers round cuts: near quantiles, at four roundnesses."""
     if len(cells) <= _ROUND_QUANTILES[0]:
         return distinct_starts(cells)
     rounded = (_rounded(cells, quantile_starts(cells, sizes, n), closed) for n in _ROUND_QUANTILES)

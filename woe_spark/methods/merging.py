@@ -114,7 +114,7 @@ class Merging:
                 measures, rows=np.array(population.good_and_bad(buckets.counts[ROWS]))
             )
         if self.method == "optimal" and options.bin_penalty is not None and len(buckets.high):
-            measures = replace(measures, cut_costs=buckets.cut_costs())
+            measures = replace(measures, cut_costs=buckets.cut_costs(population))
         if not options.stable:
             return measures, of_missing, ()
         if self.counts.periods is None:

@@ -110,7 +110,7 @@ def on_number(
         named = options.special if isinstance(options.special, dict) and not options.bins else None
         codes = [*map(plain, numbers.codes), *suspects]
         special = named | {"": [*named.get("", []), *suspects]} if named else sorted(codes)
-        text = f"{listing(suspects)} may be a code: it is heavy, and apart from the rest"
+        text = f"{listing(suspects)} may be {'codes' if suspects[1:] else 'a code'}: heavy, and apart from the rest"
         notes.append(Note("suspected_code", text, {"special": special}))
     if is_key(counts.cells, population.weighted):
         notes.append(Note("key", "whole numbers that never repeat: it may be a key"))

@@ -36,6 +36,7 @@ _SHAPES: dict[str | None, list[Shape]] = {
 }
 # A turn must add this much to twice the log-likelihood, and this share of what the trend has.
 TURN_EVIDENCE, _TURN_SHARE = 10.0, 0.03
+_FEW_OF_A_CLASS = 500
 _BIN_EVIDENCE = 2.0  # what one more bin gains by chance alone, as in AIC
 
 
@@ -74,8 +75,16 @@ def rules_for(
         min_bads=options.min_bads,
         least_chi2=critical_chi2(options.max_p_value) if options.max_p_value else 0.0,
         stable=options.stable,
-        bin_penalty=options.bin_penalty if method == "optimal" else None,
+        bin_penalty=_cost_of_a_bin(options, population) if method == "optimal" else None,
     )
+
+
+def _cost_of_a_bin(options: VariableOptions, population: Population) -> float | None:
+    """It doubles from 500 to 2,000 rows of the rarer class: with so many, a strict test costs little."""
+    if options.bin_penalty is None:
+        return None
+    rarer = min(population.good_and_bad(population.rows))
+    return options.bin_penalty * float(np.clip(np.sqrt(rarer / _FEW_OF_A_CLASS), 1, 2))
 
 
 class Search:

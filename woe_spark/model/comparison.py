@@ -96,7 +96,7 @@ class Comparison:
             sides = {side: state.by_name.get(name) for side, state in states.items()}
             row = {"variable": name, "change": _change(sides["old"], sides["new"], changes[name])}
             row |= {
-                f"{side}_bins": variable and len(variable.bins) for side, variable in sides.items()
+                f"{side}_bins": variable and _filled(variable) for side, variable in sides.items()
             }
             row |= {f"{side}_iv": ivs[side].get(name, math.nan) for side in states}
             row["woe_shift"] = shift
@@ -112,6 +112,10 @@ class Comparison:
             )
         )
         return pd.DataFrame(rows).astype({"old_bins": "Int64", "new_bins": "Int64"})
+
+
+def _filled(variable: Variable) -> int:
+    return sum(bin_.count > 0 for bin_ in variable.bins)
 
 
 def _change(old: Variable | None, new: Variable | None, of_bins: set[str]) -> str:

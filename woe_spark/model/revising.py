@@ -77,8 +77,9 @@ class Reviser:
         # `special` follows the bins, for when the variable is next binned by a method.
         special: dict[str, list[Any]] = {}
         for entry in layout:
-            special.setdefault(entry.get("name", ""), []).extend(entry.get("codes", []))
-        codes = special if special.keys() - {""} else special[""]
+            if "codes" in entry:
+                special.setdefault(entry.get("name", ""), []).extend(entry["codes"])
+        codes = special if special.keys() - {""} else special.get("", [])
         return self._binned(
             before, self._own(before, options_giving(before, layout) | {"special": codes})
         )

@@ -15,7 +15,7 @@ CHECKS = {
     "rule_failed": Check("high", "A binning rule could not hold."),
     "key": Check("high", "Whole numbers that never repeat, as a key's do."),
     "unstable": Check("high", "Neighbouring bins reverse their order in some period."),
-    "zigzag": Check("medium", "The bad rate zigzags."),
+    "zigzag": Check("medium", "The risk zigzags from bin to bin."),
     "few_bads": Check("medium", "A bin has very few bad or good rows."),
     "tiny_bin": Check("medium", "A bin is so small that its WOE is uncertain."),
     "trend_cost": Check("medium", "The trend took over half the IV."),
