@@ -52,6 +52,8 @@ def _in_process(measure: Measure, scratch: Path) -> None:
         measure(
             f"pandas evaluate by month, {size} x 50", partial(model.evaluate, frame, by="month")
         )
+    measure("pandas correlation, 2M x 50", partial(model.correlation, frame))
+    measure("pandas transform, then corr, 2M x 50", lambda: model.transform(frame, keep=[]).corr())
     measure("pandas transform, 1 x 50", partial(model.transform, frame[:1]))
     measure("pandas transform, 1M x 50", partial(model.transform, frame[:1_000_000]))
 
@@ -115,6 +117,7 @@ def _on_spark(measure: Measure, scratch: Path) -> None:
         model = ws.fit(path, **LABEL)
         for feed, source in (("path", path), ("DataFrame", spark.read.parquet(path))):
             measure(f"{feed} fit, {shape}", partial(ws.fit, source, **LABEL))
+            measure(f"{feed} correlation, {shape}", partial(model.correlation, source))
             measure(f"{feed} fit, 24 periods, {shape}", partial(ws.fit, source, **BY_MONTH))
             measure(
                 f"{feed} evaluate by month, {shape}", partial(model.evaluate, source, by="month")

@@ -21,7 +21,7 @@ def model(loans):
         (lambda m, rows: m.select(min_iv=0.02, banana=1), "unknown option 'banana'"),
         (lambda m, rows: m.select(min_iv=math.nan), "min_iv"),
         (lambda m, rows: m.select(min_iv=0.02, by="applied"), "by is for measuring PSI"),
-        (lambda m, rows: m.select(min_iv=0.02, where="age > 1"), "where is for measuring PSI"),
+        (lambda m, rows: m.select(min_iv=0.02, where="age > 1"), "where needs data"),
         (lambda m, rows: m.adjust("age", max_bins=2, where="age > 1"), "needs data="),
         (lambda m, rows: m.adjust("age", banana=1), "unknown option 'banana'"),
         (lambda m, rows: m.transform(rows, banana=1), "unknown option 'banana'"),

@@ -316,6 +316,7 @@ class Limits(_Strict):
     max_psi: float | None = Field(None, ge=0)
     max_unseen: float | None = Field(None, ge=0)
     min_iv: FiniteFloat | None = None
+    max_corr: float | None = Field(None, ge=0, le=1)
 
 
 def recorded(options: Options) -> dict[str, Any]:

@@ -1,6 +1,7 @@
 """Sizes past which input is refused or a column is skipped, and the monitoring defaults."""
 
 MAX_VARIABLES = 10_000
+MAX_CORRELATED = 2000
 MAX_CATEGORIES = 10_000
 MAX_CATEGORY_BYTES = 1000
 MAX_CLASSES = 20

@@ -15,6 +15,7 @@ from woe_spark.kernel.errors import InputError
 from woe_spark.model import new_rows, revising, saving, selection
 from woe_spark.model.checking import checks_table
 from woe_spark.model.closer_look import fine_table, period_table
+from woe_spark.model.correlation import correlation
 from woe_spark.model.evaluation import Evaluation
 from woe_spark.model.evidence import Evidence
 from woe_spark.model.settings import settings_of
@@ -173,28 +174,38 @@ class Model:
         """Bring back what `select` dropped, with the bins that it had."""
         return Model(*selection.restore(self.fitted, self.evidence, names))
 
+    def correlation(self, data: Any, *, spark: Any = None, **reading: Any) -> pd.DataFrame:
+        """The correlation of each pair of WOE columns on these rows, in one scan."""
+        return correlation(self.fitted, data, spark, reading)
+
     def select(
         self,
         *,
         min_iv: float | None = None,
         names: Names = None,
         max_psi: float | None = None,
+        max_corr: float | None = None,
         data: Any = None,
         by: str | None = None,
         spark: Any = None,
         **reading: Any,
     ) -> "Model":
-        """Keep the variables that pass every test given. `max_psi` is measured on `data`."""
-        limits = parse(Limits, {"min_iv": min_iv, "max_psi": max_psi})
+        """Keep the variables that pass every test given. `max_psi` and `max_corr` are measured on `data`."""
+        limits = parse(Limits, {"min_iv": min_iv, "max_psi": max_psi, "max_corr": max_corr})
         selection.check_arguments(limits, data, by, reading)
         tests = [
             selection.not_named(self.fitted, names),
             selection.too_weak(self.fitted, limits.min_iv),
         ]
-        if data is not None:
+        if limits.max_psi is not None:
             evaluation = self.evaluate(data, by, labels=False, spark=spark, **reading)
             tests.append(selection.drifted(evaluation, limits.max_psi))
-        return Model(selection.drop(self.fitted, *tests), self.evidence)
+        state = selection.drop(self.fitted, *tests)
+        if limits.max_corr is not None:
+            # Last, so that a variable that fails another test takes none with it.
+            matrix = correlation(state, data, spark, reading)
+            state = selection.drop(state, selection.correlated(state, matrix, limits.max_corr))
+        return Model(state, self.evidence)
 
     def plot(self, variable: str) -> "Figure":
         """Volume bars with bad rate and WOE; for `tree`, the tree as well."""

@@ -74,7 +74,7 @@ def open_to_transform(
     return rows.source, Transform(rows.variables, encode, kept, keep is None, frequency)
 
 
-def count_rows(fitted: ModelState, rows: Opened, labels: bool) -> SegmentCounts:
+def roles_in(fitted: ModelState, rows: Opened, labels: bool) -> Roles:
     """The first of `rows.also`, if there is one, is the segment column."""
     source = rows.source
     others = set(source.names) - {variable.column for variable in rows.variables}
@@ -95,9 +95,12 @@ def count_rows(fitted: ModelState, rows: Opened, labels: bool) -> SegmentCounts:
     for name in filter(None, [by, weight, frequency, label]):
         if source.kind(name) == "other":
             raise InputError(f"column {name!r} is of a nested type")
-    counted = SegmentCounts(
-        source, rows.variables, Roles(target, weight, frequency, by, all_rows=True)
-    )
+    return Roles(target, weight, frequency, by, all_rows=True)
+
+
+def count_rows(fitted: ModelState, rows: Opened, labels: bool) -> SegmentCounts:
+    roles = roles_in(fitted, rows, labels)
+    counted, target = SegmentCounts(rows.source, rows.variables, roles), roles.target
     if target and counted.rows["left_out"]:
         named = target.left_out(counted.labels)
         log.warning(

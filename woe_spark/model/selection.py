@@ -4,6 +4,9 @@ from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
 
+import numpy as np
+import pandas as pd
+
 from woe_spark.config.options import Limits, ReadOptions
 from woe_spark.config.parsing import as_names
 from woe_spark.kernel.bins.frozen import Variable
@@ -14,16 +17,20 @@ from woe_spark.model.revising import Reviser
 from woe_spark.model.state import ModelState
 from woe_spark.model.tables import ivs_of
 
-_OPTIONS = ("min_iv", "names", "max_psi", "data", "by", *ReadOptions.model_fields)
+_OPTIONS = ("min_iv", "names", "max_psi", "max_corr", "data", "by", *ReadOptions.model_fields)
 
 
 def check_arguments(limits: Limits, data: Any, by: Any, reading: Mapping[str, Any]) -> None:
     refuse([unknown("option", key, _OPTIONS) for key in reading if key not in _OPTIONS])
-    unused = [*reading] if by is None else [*reading, "by"]
-    if data is None and unused:
-        raise InputError(f"{', '.join(unused)} is for measuring PSI, so it needs max_psi and data")
-    if (limits.max_psi is None) != (data is None):
-        raise InputError("max_psi and data go together: PSI compares data with the training rows")
+    measured = [key for key in ("max_psi", "max_corr") if getattr(limits, key) is not None]
+    if by is not None and limits.max_psi is None:
+        raise InputError("by is for measuring PSI, so it needs max_psi and data")
+    if data is None and (wanting := measured or list(reading)):
+        raise InputError(f"{wanting[0]} needs data, the rows to measure on")
+    if data is not None and not measured:
+        raise InputError(
+            "data is for measuring PSI or correlation, so it needs max_psi or max_corr"
+        )
 
 
 def not_named(state: ModelState, names: Any) -> dict[str, str]:
@@ -47,6 +54,20 @@ def drifted(evaluation: Evaluation, max_psi: float | None) -> dict[str, str]:
     for breach in sorted(breaches, key=lambda breach: breach["value"]):  # so the worst stays
         place = f" in {breach['segment']}" if "segment" in breach else ""
         reasons[breach["variable"]] = f"PSI {breach['value']:.4f}{place} is over {max_psi:g}"
+    return reasons
+
+
+def correlated(state: ModelState, matrix: pd.DataFrame, max_corr: float) -> dict[str, str]:
+    """From the highest IV down, a variable goes if it is too close to one that stayed."""
+    names, values = list(state.by_name), matrix.fillna(0).to_numpy()
+    kept, reasons = list[int](), {}
+    for index in np.argsort(np.negative(ivs_of(state.variables)), kind="stable"):
+        closeness = np.abs(values[index, kept])
+        if closeness.max(initial=0) <= max_corr:
+            kept.append(index)
+            continue
+        closest = kept[closeness.argmax()]
+        reasons[names[index]] = f"correlation {values[index, closest]:.2f} with {names[closest]}"
     return reasons
 
 

@@ -24,6 +24,11 @@ class Aggregate(ABC, Generic[State]):
         """Whether whole numbers must arrive with every digit, and not as doubles."""
         return False
 
+    @property
+    def categorical(self) -> tuple[str, ...]:
+        """The columns of which that is so."""
+        return self.columns if self.is_categorical else ()
+
     @abstractmethod
     def count(self, batch: Batch, rows: Rows, so_far: State | None) -> State:
         """The state of this batch alone. That of the earlier ones may help to spare work."""

@@ -38,8 +38,8 @@ class Scan:
     @property
     def categorical(self) -> set[str | None]:
         """The columns whose whole numbers must keep every digit."""
-        exact = (aggregate for aggregate in self.aggregates.values() if aggregate.is_categorical)
-        return {self.roles.label, self.roles.by}.union(*(aggregate.columns for aggregate in exact))
+        exact = (aggregate.categorical for aggregate in self.aggregates.values())
+        return {self.roles.label, self.roles.by}.union(*exact)
 
     def split(self, parts: int) -> list["Scan"]:
         """Scans of fewer columns each, whose results together are this one's."""

@@ -23,11 +23,11 @@ from woe_spark.kernel.errors import InputError, sample_of
 _FEW_CUTS = 48
 
 
-def assign(variable: Variable, column: Column) -> Ints:
-    """Each row's slot, for `transform`."""
+def assign(variable: Variable, column: Column, allow_unseen: bool = False) -> Ints:
+    """Each row's slot. `allow_unseen` lifts `unseen = "error"`, which is only for `transform`."""
     if variable.type == "number":
         return number_slots(variable, read_numbers(variable, column), kind_of(column))
-    return category_slots(variable, column, allow_unseen=variable.unseen != "error")
+    return category_slots(variable, column, allow_unseen or variable.unseen != "error")
 
 
 def read_numbers(variable: Variable, column: Column) -> Floats:

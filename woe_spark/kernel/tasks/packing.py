@@ -11,6 +11,7 @@ import pyarrow as pa
 from woe_spark.kernel.aggregates.categories import CategoryCounts, Skipped
 from woe_spark.kernel.aggregates.cells import Cells
 from woe_spark.kernel.aggregates.date_orders import DateOrders
+from woe_spark.kernel.aggregates.moments import Moments
 from woe_spark.kernel.aggregates.notation import Notation
 from woe_spark.kernel.aggregates.numbers import EdgeCounts, NumberCounts, WindowCounts
 from woe_spark.kernel.aggregates.periods import PeriodCounts
@@ -44,6 +45,7 @@ _TYPES = {
         DateOrders,
         EdgeCounts,
         Header,
+        Moments,
         Notation,
         NumberCounts,
         PeriodCounts,
