@@ -1,5 +1,6 @@
 """Print docs/options.md from the options' declarations."""
 
+from woe_spark.config.card import CardOptions
 from woe_spark.config.describing import SECTIONS, choices_of
 
 INTRODUCTION = """\
@@ -16,10 +17,10 @@ is refused. A general option applies only to the variables that it suits.
 [conf/example.toml](../conf/example.toml) shows a whole file."""
 
 print(INTRODUCTION)
-for title, options in SECTIONS.items():
+for title, options in (SECTIONS | {"Scorecard": CardOptions}).items():
     print(f"\n## {title}\n\n| option | default | choices | meaning |\n|---|---|---|---|")
     for name, field in options.model_fields.items():
         value = field.default
-        default = "" if value in (None, []) else f"`{str(value).lower()}`"
+        default = "" if value in (None, [], {}) else f"`{str(value).lower()}`"
         choices = " ".join(f"`{choice}`" for choice in choices_of(field.annotation))
         print(f"| `{name}` | {default} | {choices} | {field.description} |")

@@ -49,8 +49,14 @@ def postgres():
             run("pg_ctl", "-m", "immediate", "stop")
 
 
+def exported(model, dialect, table, encode):
+    """For a scorecard, `encode` is the number of reasons."""
+    how = {"reasons" if isinstance(encode, int) else "encode": encode}
+    return model.to_sql(dialect, table, keep=["id"], **how)
+
+
 def run_sql(dialect, connection, model, rows, encode):
-    query = model.to_sql(dialect, "loan book", encode, keep=["id"]) + " ORDER BY 1"
+    query = exported(model, dialect, "loan book", encode) + " ORDER BY 1"
     if dialect == "duckdb":
         return connection.register("loan book", rows).execute(query).fetchall()
     types = [SQL_TYPES.get(str(kind), "NUMERIC(38, 18)") for kind in rows.schema.types]
@@ -86,9 +92,7 @@ def engine(request, tmp_path):
             spark.read.parquet(write_parquet(rows, tmp_path / "rows")).createOrReplaceTempView(
                 "book"
             )
-            return sorted(
-                map(tuple, spark.sql(model.to_sql("spark", "book", encode, ["id"])).collect())
-            )
+            return sorted(map(tuple, spark.sql(exported(model, "spark", "book", encode)).collect()))
 
         return run
     opening = {"duckdb": duckdb.connect, "sqlite": lambda: sqlite3.connect(":memory:")}

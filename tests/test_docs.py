@@ -24,19 +24,20 @@ def test_the_tutorial_runs(spark, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     names = {}
     # The JVM keeps the folder that it started in.
-    code = re.sub(r'"(loans\.parquet|model)"', rf'"{tmp_path}/\1"', code_of("docs/tutorial.md"))
+    code = re.sub(r'"(loans\.parquet|card)"', rf'"{tmp_path}/\1"', code_of("docs/tutorial.md"))
     exec(code, names)
     assert names["model"].dropped["online"].startswith("PSI")
-    assert max(names["coefficients"].values()) < 0
-    assert names["auc"] > 0.68
+    assert names["card"].coefficients()["coefficient"].max() < 0
+    assert names["judged"].summary(overall=True)["gini"][0] > 0.36
     assert (tmp_path / "report.html").exists()
 
 
-def test_the_readme_example_runs(loans, tmp_path, monkeypatch):
+@pytest.mark.parametrize("page", ["README.md", "docs/scorecard.md"])
+def test_the_examples_run(page, loans, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     names = {"train": loans.assign(id=0).drop(columns="applied"), "test": loans.assign(id=0)}
-    exec(code_of("README.md"), names)
-    assert "age_woe" in names["scored"]
+    exec(code_of(page), names := names | {"model": ws.fit(loans, **LOANS)})
+    assert "bureau_score" in names["card"].variables
 
 
 def test_the_options_page_is_current():

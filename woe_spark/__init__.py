@@ -10,15 +10,19 @@ if TYPE_CHECKING:
     from woe_spark.api import compare, count, fit, load, load_counts
     from woe_spark.fitting.counts import Counts
     from woe_spark.model import Model
+    from woe_spark.model.card.evaluation import CardEvaluation
+    from woe_spark.model.card.scorecard import Scorecard
     from woe_spark.model.comparison import Comparison
     from woe_spark.model.evaluation import Evaluation
 
 __all__ = [
+    "CardEvaluation",
     "Comparison",
     "Counts",
     "Evaluation",
     "InputError",
     "Model",
+    "Scorecard",
     "__version__",
     "compare",
     "count",
@@ -32,6 +36,8 @@ _HOMES = {
     "Counts": "fitting.counts",
     "Evaluation": "model.evaluation",
     "Model": "model",
+    "Scorecard": "model.card.scorecard",
+    "CardEvaluation": "model.card.evaluation",
 }
 
 

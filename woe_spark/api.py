@@ -8,10 +8,16 @@ from woe_spark.fitting.counts import Counts
 from woe_spark.fitting.opening import open_training_rows, options_for_counts
 from woe_spark.fitting.scans import count_source
 from woe_spark.kernel.errors import InputError, refuse
-from woe_spark.model import Model, saving
+from woe_spark.model import Model
 from woe_spark.model.building import build_model
-from woe_spark.model.comparison import Comparison
+from woe_spark.model.card.saving import read_card_or_model
+from woe_spark.model.card.scorecard import Scorecard
+from woe_spark.model.card.state import CardState
+from woe_spark.model.card.swapping import swap_set
+from woe_spark.model.comparison import Comparison, Side
+from woe_spark.model.evidence import Evidence
 from woe_spark.model.settings import take_bins
+from woe_spark.storage.location import Location
 
 
 @lists_options
@@ -38,28 +44,52 @@ def fit(data: Any, target: str | None = None, *, spark: Any = None, **options: A
 
 
 def compare(
-    old: Model | PathLike,
-    new: Model | PathLike,
+    old: Model | Scorecard | PathLike,
+    new: Model | Scorecard | PathLike,
     data: Any = None,
     *,
     spark: Any = None,
     **reading: Any,
 ) -> Comparison:
-    """The variables, bins and WOE that differ. With `data`, also both Ginis on those same rows."""
-    models = [model if isinstance(model, Model) else load(model) for model in (old, new)]
+    """The variables, bins, WOE and points that differ.
+
+    With `data`, also both Ginis on those same rows; and for two scorecards, the swap set.
+    """
+    old, new = (m if isinstance(m, Model | Scorecard) else load(m) for m in (old, new))
     if data is None:
         refuse([f"{key} is for reading rows, so it needs data" for key in reading])
-        return Comparison(models[0].fitted, models[1].fitted)
-    summaries = [model.evaluate(data, spark=spark, **reading).summary() for model in models]
-    if not all("gini" in summary for summary in summaries):
+    sides = [_side(each, data, spark, reading) for each in (old, new)]
+    if data is not None and isinstance(old, Scorecard) and isinstance(new, Scorecard):
+        return Comparison(sides[0], sides[1], swap_set(old.state, new.state, data, spark, reading))
+    return Comparison(sides[0], sides[1])
+
+
+def _side(model: Model | Scorecard, data: Any, spark: Any, reading: dict[str, Any]) -> Side:
+    side = (
+        Side(model.fitted, model.hash, {})
+        if isinstance(model, Model)
+        else Side(
+            model.state.used, model.hash, {term.variable: term.points for term in model.state.terms}
+        )
+    )
+    if data is None:
+        return side
+    summary = Model(side.state, Evidence("")).evaluate(data, spark=spark, **reading).summary()
+    if "gini" not in summary:
         raise InputError("data needs the labels, to give a Gini")
-    ginis = tuple(dict(zip(summary["variable"], summary["gini"])) for summary in summaries)
-    return Comparison(models[0].fitted, models[1].fitted, ginis)
+    return side._replace(ginis=dict(zip(summary["variable"], summary["gini"])))
 
 
-def load(folder: PathLike) -> Model:
-    """Open a saved model: its folder, or `model.json` alone."""
-    return Model(*saving.read_model(locate(folder)))
+def load(folder: PathLike) -> Any:
+    """Open a saved `Model` or `Scorecard`: its folder, or `model.json` or `scorecard.json` alone."""
+    return load_from(locate(folder))
+
+
+def load_from(path: Location) -> Model | Scorecard:
+    state, evidence = read_card_or_model(path)
+    if isinstance(state, CardState):
+        return Scorecard(state, Model(state.model, evidence))
+    return Model(state, evidence)
 
 
 def load_counts(folder: PathLike) -> Counts:

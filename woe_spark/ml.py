@@ -1,4 +1,4 @@
-"""A Spark ML stage. Its params are the options of `fit`, under the same names."""
+"""Spark ML stages. The binner's params are the options of `fit`, under the same names."""
 
 from typing import Any
 
@@ -11,6 +11,8 @@ from woe_spark import api, model
 from woe_spark.config.options import BinOptions, DataOptions, Options, given
 from woe_spark.config.parsing import parse
 from woe_spark.kernel.errors import InputError
+from woe_spark.model.card.scorecard import Scorecard
+from woe_spark.model.card.state import CardState
 from woe_spark.model.evidence import Evidence
 from woe_spark.model.state import ModelState
 
@@ -69,6 +71,28 @@ class WoeBinner(Estimator[WoeBinnerModel], _Stage, DefaultParamsReadable, Defaul
     def _fit(self, dataset: DataFrame) -> WoeBinnerModel:
         options = {name: self.getOrDefault(name) for name in _OPTIONS if self.isSet(name)}
         return WoeBinnerModel(api.fit(dataset, **options), self.getOrDefault("encode"))
+
+
+class ScorecardModel(Model, DefaultParamsReadable, DefaultParamsWritable):
+    """Appends `score`, `pd` and any reasons. Wrap a scorecard to use it in a pipeline."""
+
+    card_json = _param("card_json", "The content of scorecard.json.")
+    reasons = _param("reasons", "How many reasons to add.")
+
+    def __init__(self, card: Scorecard | None = None, reasons: int = 0) -> None:
+        super().__init__()
+        self._card = card
+        self._set(reasons=reasons, **({"card_json": card.state.to_json()} if card else {}))
+
+    @property
+    def card(self) -> Scorecard:
+        if self._card is None:
+            state = CardState.from_json(self.getOrDefault("card_json"), "the saved stage")
+            self._card = Scorecard(state, model.Model(state.model, Evidence("a saved pipeline")))
+        return self._card
+
+    def _transform(self, dataset: DataFrame) -> DataFrame:
+        return self.card.score(dataset, reasons=self.getOrDefault("reasons"))
 
 
 for _name in _OPTIONS:

@@ -1,4 +1,4 @@
-"""Airflow 3 DAGs: a monthly fit, and a daily transform behind a monitoring gate.
+"""Airflow 3 DAGs: a monthly fit, and a daily transform or scoring behind a monitoring gate.
 
 Copy this file to the DAGs folder and edit the defaults below. docs/airflow.md explains the params.
 """
@@ -62,7 +62,7 @@ class WoeSparkOperator(SparkSubmitOperator):
         except Exception as error:
             failure = error
 
-        name = "_run.json" if self.job == "transform" else "run.json"
+        name = "_run.json" if self.job in ("transform", "score") else "run.json"
         path = f"{seen_here}/{name}"
         record = _read_record(path)
         if record.get("run_id") != attempt:
@@ -143,26 +143,32 @@ with _dag(
 ) as fit_dag:
     WoeSparkOperator(task_id="fit", job="fit", folder="models", flags=[*SOURCE, "target", "config"])
 
-with _dag(
-    "woe_spark_transform",
-    # A run starts when its day has ended, and has that day's date. A plain "@daily" would have
-    # the date of the day that is just beginning, whose rows are not there yet.
-    CronDataIntervalTimetable("@daily", timezone="UTC"),
-    "/data/loans/daily/{date}",
-    {
+
+def _daily(job: str, options: dict[str, Any]) -> DAG:
+    params = {
         "model": Param(
-            "/data/woe/approved", type="string", description="The approved model's folder."
+            "/data/woe/approved",
+            type="string",
+            description="The approved model's or scorecard's folder.",
         ),
         "max_psi": _optional("number", "The gate fails past this PSI.", 0.25, minimum=0),
         "max_unseen": _optional(
             "number", "And past this share in untrained bins.", 0.05, minimum=0
         ),
         "evaluate_options": _options("evaluate", {"no_labels": True}),
-        "transform_options": _options("transform", {"encode": "woe"}),
-    },
-) as transform_dag:
-    scoring = [*SOURCE, "model", "max_unseen"]
-    gate = WoeSparkOperator(
-        task_id="gate", job="evaluate", folder="checks", flags=[*scoring, "max_psi"]
-    )
-    gate >> WoeSparkOperator(task_id="transform", job="transform", folder="scored", flags=scoring)
+        f"{job}_options": _options(job, options),
+    }
+    # A run starts when its day has ended, and has that day's date. A plain "@daily" would have
+    # the date of the day that is just beginning, whose rows are not there yet.
+    schedule = CronDataIntervalTimetable("@daily", timezone="UTC")
+    with _dag(f"woe_spark_{job}", schedule, "/data/loans/daily/{date}", params) as dag:
+        flags = [*SOURCE, "model", "max_unseen"]
+        gate = WoeSparkOperator(
+            task_id="gate", job="evaluate", folder="checks", flags=[*flags, "max_psi"]
+        )
+        gate >> WoeSparkOperator(task_id=job, job=job, folder="scored", flags=flags)
+    return dag
+
+
+transform_dag = _daily("transform", {"encode": "woe"})
+score_dag = _daily("score", {"reasons": 4})

@@ -91,7 +91,7 @@ def test_awkward_rows_everywhere(spark, tmp_path):
     model, rows = awkward_model()
     train = write_parquet(rows[:-1], tmp_path / "train")
     for reading in ({"reader": "arrow"}, {"reader": "spark"}, {"engine": "local"}):
-        assert ws.fit(train, **reading, **model.fitted.options).hash == model.hash
+        assert as_csv(ws.fit(train, **reading, **model.fitted.options)) == as_csv(model)
     path = write_parquet(rows, tmp_path / "all")
     for encode in ("woe", "bin", "label"):
         expected = model.transform(as_pandas(rows), encode, keep="id")

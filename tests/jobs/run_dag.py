@@ -5,9 +5,7 @@ import sys
 
 import woe_spark_dags
 
-dag = {dag.dag_id: dag for dag in (woe_spark_dags.fit_dag, woe_spark_dags.transform_dag)}[
-    sys.argv[1]
-]
+dag = getattr(woe_spark_dags, sys.argv[1].removeprefix("woe_spark_") + "_dag")
 run = dag.test(run_conf=json.loads(sys.argv[2]))
 tasks = {task.task_id: [task.state, task.try_number] for task in run.get_task_instances()}
 print("RESULT", json.dumps({"state": run.state, **tasks}))

@@ -106,3 +106,17 @@ def test_fit_then_transform_then_a_shifted_day(run_dag, tmp_path, loans):
     assert "monitoring limits breached: age (max_psi)" in log
     assert (output / "2026-02-02/checks/2026-02-02/report.html").exists()
     assert not (output / "2026-02-02/scored").exists()
+
+
+def test_a_card_scores_behind_its_gate(run_dag, tmp_path, loans):
+    card = ws.fit(loans, **LOANS).scorecard(loans)
+    card.save(tmp_path / "card")
+    rows = write_parquet(loans[:2000].drop(columns="default"), tmp_path / "rows")
+    params = {"input": rows, "model": f"{tmp_path}/card", "output": f"{tmp_path}/out"}
+    states, log = run_dag("woe_spark_score", date="2026-02-01", **params)
+    assert states == {"state": "success", "gate": ["success", 1], "score": ["success", 1]}, log
+    found, expected = (
+        pd.read_parquet(tmp_path / "out/scored/2026-02-01"),
+        card.score(loans[:2000], reasons=4),
+    )
+    assert found[["score", "reason_4"]].equals(expected[["score", "reason_4"]])

@@ -7,6 +7,7 @@ from typing import Any, NoReturn
 
 from pydantic import BaseModel
 
+from woe_spark.config.card import CardOptions
 from woe_spark.config.describing import choices_of
 from woe_spark.config.options import BinOptions, DataOptions, Options, ReadOptions
 from woe_spark.kernel.errors import InputError, refuse, unknown
@@ -37,7 +38,8 @@ def parse_arguments(argv: list[str] | None) -> argparse.Namespace:
 
 def option_values(arguments: argparse.Namespace) -> dict[str, Any]:
     """The options that were given as flags."""
-    return {name: value for name, value in vars(arguments).items() if name in Options.model_fields}
+    known = Options.model_fields | CardOptions.model_fields
+    return {name: value for name, value in vars(arguments).items() if name in known}
 
 
 def _parser() -> _Parser:
@@ -57,7 +59,8 @@ def _parser() -> _Parser:
         return made
 
     demo = command(
-        "demo", "Make synthetic loans, then fit, evaluate and transform them on local Spark."
+        "demo",
+        "Make synthetic loans, then bin them, build a card, evaluate it and score on local Spark.",
     )
     demo.add_argument(
         "--output", default="woe-demo", metavar="DIR", help="Where to write. Default: woe-demo."
@@ -71,21 +74,49 @@ def _parser() -> _Parser:
     _options(fit.add_argument_group("label and variables"), DataOptions)
     _options(fit.add_argument_group("binning"), BinOptions)
 
+    card = command(
+        "scorecard", "Select variables, fit a regression, and write a card and its report."
+    )
+    _source(card)
+    card.add_argument(
+        "--model",
+        metavar="DIR",
+        help="Approved bins. Without them, every variable is binned first.",
+    )
+    card.add_argument("--config", metavar="FILE", help="TOML settings. Flags override them.")
+    _options(card.add_argument_group("scorecard"), CardOptions)
+    _options(card.add_argument_group("label and variables"), DataOptions)
+    _options(card.add_argument_group("binning, by default with --preset scorecard"), BinOptions)
+
+    score = command("score", "Apply a scorecard, and write a Parquet data set.")
     transform = command("transform", "Apply a model's bins, and write a Parquet data set.")
-    evaluate = command("evaluate", "Count new rows on a model's bins: risk, PSI and unseen share.")
-    export = command("export", "Print SQL that applies a model's bins.")
-    for scoring in (transform, evaluate, export):
+    evaluate = command(
+        "evaluate", "Count new rows on a model or scorecard: risk, PSI and unseen share."
+    )
+    export = command(
+        "export", "Print a model or scorecard as SQL, a scorecard as PMML, or test rows."
+    )
+    for scoring in (score, transform, evaluate, export):
         scoring.add_argument(
-            "--model", required=True, metavar="DIR", help="A fit's folder, or its model.json."
+            "--model",
+            required=True,
+            metavar="DIR",
+            help="A model's or scorecard's folder, or its JSON file.",
         )
     for encoding in (transform, export):
-        encoding.add_argument(
-            "--encode", choices=["woe", "bin", "label"], default="woe", help="Default: woe."
-        )
-        encoding.add_argument(
+        encoding.add_argument("--encode", choices=["woe", "bin", "label"], help="Default: woe.")
+    for keeping in (score, transform, export):
+        keeping.add_argument(
             "--keep", type=_items, metavar="A,B", help="Input columns to keep. Default: all."
         )
-    for monitoring in (transform, evaluate):
+    for explaining in (score, export):
+        explaining.add_argument(
+            "--reasons",
+            type=int,
+            metavar="N",
+            help="How many reasons a scorecard gives. Default: 0; 4 in PMML and cases.",
+        )
+    for monitoring in (score, transform, evaluate):
         _source(monitoring)
         monitoring.add_argument(
             "--max-unseen",
@@ -103,16 +134,20 @@ def _parser() -> _Parser:
     )
     evaluate.add_argument("--by", metavar="COL", help="Segment column. Dates go by month.")
     evaluate.add_argument("--no-labels", action="store_true", help="Ignore the target.")
-    export.add_argument(
-        "--dialect", required=True, choices=["spark", "duckdb", "postgres", "sqlite"]
+    what = export.add_mutually_exclusive_group(required=True)
+    what.add_argument("--dialect", choices=["spark", "duckdb", "postgres", "sqlite", "pmml"])
+    what.add_argument(
+        "--cases",
+        nargs="?",
+        const="",
+        metavar="FILE",
+        help="Test rows and their right outputs: printed as CSV, or as a .csv or .parquet file.",
     )
-    export.add_argument(
-        "--table", required=True, metavar="NAME", help="The table that the SQL reads."
-    )
+    export.add_argument("--table", metavar="NAME", help="The table that the SQL reads.")
     compare = command("compare", "Show what changed between two models; with rows, both Ginis too.")
     for model in ("old", "new"):
         compare.add_argument(
-            model, metavar=model.upper(), help="A fit's folder, or its model.json."
+            model, metavar=model.upper(), help="A model's or scorecard's folder, or its JSON file."
         )
     _source(compare, required=False)
     return parser
@@ -134,6 +169,8 @@ def _source(parser: argparse.ArgumentParser, required: bool = True) -> Any:
 
 def _options(group: Any, options: type[BaseModel]) -> None:
     for name, field in options.model_fields.items():
+        if name in ("coefficients", "variables"):  # only in a settings file
+            continue
         settings: Mapping[str, Any] = {"metavar": name.upper().rpartition("_")[2]}
         if field.annotation is bool:
             settings = {"action": argparse.BooleanOptionalAction}

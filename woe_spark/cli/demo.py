@@ -8,6 +8,7 @@ import pandas as pd
 
 from woe_spark.cli import jobs
 from woe_spark.cli.arguments import parse_arguments
+from woe_spark.cli.job import BREACHED
 from woe_spark.cli.runtime import Runtime
 from woe_spark.storage.output import Output
 from woe_spark.storage.record import new_record
@@ -65,16 +66,37 @@ def demo(arguments: Namespace, runtime: Runtime) -> int:
         (staging / "test.parquet").write(loans[held_out].to_parquet(index=False))
     print(f"Made {len(loans):,} synthetic loans, and held out the last {held_out.sum():,}.")
     base = arguments.output.rstrip("/")
-    scoring = ["--input", f"{base}/data/test.parquet", "--model", f"{base}/model"]
-    settings = ["--target", "default", "--exclude", "id", "--special", "-1"]
+    train, test = (["--input", f"{base}/data/{name}.parquet"] for name in ("train", "test"))
+    model, card = (["--model", f"{base}/{name}"] for name in ("model", "card"))
+    settings = [
+        "--target",
+        "default",
+        "--exclude",
+        "id",
+        "--special",
+        "-1",
+        "--preset",
+        "scorecard",
+    ]
     for command in (
-        ["fit", "--input", f"{base}/data/train.parquet", *settings, "--output", f"{base}/model"],
-        ["evaluate", *scoring, "--by", "applied", "--output", f"{base}/evaluation"],
-        ["transform", *scoring, "--keep", "id,default", "--output", f"{base}/scored"],
+        ["fit", *train, *settings, "--output", f"{base}/model"],
+        ["scorecard", *train, *model, "--output", f"{base}/card"],
+        ["evaluate", *test, *card, "--by", "applied", "--output", f"{base}/evaluation"],
+        [
+            "score",
+            *test,
+            *card,
+            "--keep",
+            "id,default",
+            "--reasons",
+            "2",
+            "--output",
+            f"{base}/scored",
+        ],
     ):
         print(f"\n$ woe-spark {shlex.join(command)}", flush=True)
         code = getattr(jobs, command[0])(parse_arguments([*command, "--overwrite"]), runtime)
-        if code == jobs.BREACHED:
+        if code == BREACHED:
             print("The gate is right: ever more of these loans come in online. The demo goes on.")
     print(f"\nOpen {folder / 'evaluation' / 'report.html'} in a browser.")
     return 0

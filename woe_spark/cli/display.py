@@ -1,13 +1,18 @@
 """What the jobs print when they are done."""
 
+import sys
 from collections.abc import Mapping, Sequence
 from typing import Any
 
 import pandas as pd
 
 from woe_spark.model import Model
+from woe_spark.model.card.evaluation import CardEvaluation
+from woe_spark.model.card.scorecard import Scorecard
+from woe_spark.model.card.tables import card_report
 from woe_spark.model.comparison import Comparison
 from woe_spark.model.evaluation import Evaluation
+from woe_spark.reporting.card import warnings_of
 from woe_spark.storage.location import Location
 
 _TOP = 10
@@ -21,9 +26,26 @@ def fitted(model: Model, folder: Location) -> None:
     print(f"\nWrote {folder}: report.html, bins.csv, summary.csv, model.json and the counts")
 
 
-def evaluated(evaluation: Evaluation, folder: Location) -> None:
+def built(card: Scorecard, folder: Location) -> None:
+    (sample,), table = card.development.summary().itertuples(), card.table()
+    print(
+        f"Built a card of {len(card.variables)} of {len(card.model.variables):,} variables on {sample.rows:,} rows."
+    )
+    print(f"On those development rows, Gini is {sample.gini:.3f} and KS {sample.ks:.3f}.\n")
+    print(_table(table, ["variable", "label", "woe", "points"]))
+    for severity, text in warnings_of(card_report(card.state)):
+        if severity == "high":
+            print(f"warning: {_printable(text, 200)}", file=sys.stderr)
+    print(f"\nWrote {folder}: report.html, card.csv, scorecard.json, and the bins")
+
+
+def evaluated(evaluation: Evaluation | CardEvaluation, folder: Location) -> None:
     segments = f" in {len(evaluation.segments)} segments" * bool(evaluation.by)
     print(f"Evaluated {evaluation.rows['read']:,} rows{segments}.\n")
+    if isinstance(evaluation, CardEvaluation):
+        of_score = evaluation.summary(overall=True)
+        print(_table(of_score, list(of_score.columns)), end="\n\n")
+        evaluation = evaluation.variables
     print(
         _table(
             evaluation.summary(overall=True),
@@ -37,6 +59,8 @@ def compared(comparison: Comparison) -> None:
     summary = comparison.summary()
     print(f"{(summary['change'] != 'same').sum():,} of {len(summary):,} variables changed.\n")
     print(_table(summary, list(summary.columns)))
+    if (swaps := comparison.report_data().swaps) is not None:
+        print(f"\n{_table(swaps, list(swaps.columns))}")
 
 
 def breaches(found: Sequence[Mapping[str, Any]]) -> str:
@@ -70,6 +94,6 @@ def _cell(value: Any) -> str:
     return f"{value:z.4f}" if isinstance(value, float) else _printable(str(value))
 
 
-def _printable(text: str) -> str:
+def _printable(text: str, most: int = 44) -> str:
     text = "".join(letter if letter.isprintable() else " " for letter in text)
-    return text if len(text) <= 44 else text[:41] + "..."
+    return text if len(text) <= most else text[: most - 3] + "..."

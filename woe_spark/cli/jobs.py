@@ -1,77 +1,39 @@
 """The jobs behind the commands. Each returns its exit code."""
 
-import sys
 from argparse import Namespace
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from typing import Any
-from urllib.parse import unquote
 
 from woe_spark import api
 from woe_spark.cli import display
 from woe_spark.cli.arguments import option_values
+from woe_spark.cli.job import Job, bins_of
 from woe_spark.cli.runtime import Runtime
+from woe_spark.config.card import CardOptions
 from woe_spark.config.options import Limits, ReadOptions
 from woe_spark.config.parsing import parse, parse_options, read_toml
-from woe_spark.engines.choosing import Table
-from woe_spark.engines.interface import Engine, Source, StoredSource
+from woe_spark.engines.interface import StoredSource
 from woe_spark.fitting.counts import Counts
 from woe_spark.fitting.opening import open_training_rows
 from woe_spark.fitting.scans import count_source
-from woe_spark.kernel.errors import InputError
+from woe_spark.formats.cases import as_file, case_rows
+from woe_spark.kernel.bins.points import Scoring
+from woe_spark.kernel.errors import InputError, refuse
 from woe_spark.model import Model, monitoring, new_rows
 from woe_spark.model.building import build_model
+from woe_spark.model.card.building import build_card, card_options, open_passes
+from woe_spark.model.card.evaluation import CardEvaluation
+from woe_spark.model.card.saving import write_card
+from woe_spark.model.card.scorecard import Scorecard
 from woe_spark.model.evaluation import Evaluation
-from woe_spark.model.saving import read_model, write_model
+from woe_spark.model.saving import write_model
 from woe_spark.model.settings import take_bins
+from woe_spark.model.state import ModelState
+from woe_spark.reporting.card import card_files
 from woe_spark.reporting.comparing import comparison_files
 from woe_spark.reporting.writing import report_files
-from woe_spark.storage.output import Output
-from woe_spark.storage.record import new_record, timed
-
-BREACHED = 3
-
-
-class Job:
-    """What the jobs that write a folder share. `folders` are the models or counts that it reads."""
-
-    def __init__(
-        self,
-        arguments: Namespace,
-        runtime: Runtime,
-        options: ReadOptions | None,
-        folders: Sequence[str],
-    ) -> None:
-        """`options` is None for a job that reads no rows."""
-        inputs = [*folders] if arguments.input is None else [*folders, arguments.input]
-        paths = inputs if arguments.output is None else [arguments.output, *inputs]
-        is_table = arguments.table is not None
-        self.engine: Engine = (
-            runtime.engine_for_rows(options, paths, is_table)
-            if options
-            else runtime.engine_for_files(paths)
-        )
-        self.data = Table(arguments.table) if is_table else arguments.input
-        if arguments.output is not None:
-            folder, *others = map(self.engine.locate, paths)
-            self.output = Output(folder, arguments.command, arguments.overwrite, others)
-        self.record = new_record(arguments.command)
-        self.record |= {"run_id": arguments.run_id, "where": options and options.where}
-
-    def load(self, folder: str) -> Model:
-        model = Model(*read_model(self.engine.locate(folder)))
-        self.record |= {"model": folder, "model_hash": model.hash}
-        return model
-
-    def reads(self, source: Source) -> None:
-        """A table or a pattern does not show where its files are until it is opened."""
-        folders = {unquote(uri).rpartition("/")[0]: unquote(uri) for uri in source.files()}
-        self.output.keep_apart_from(map(self.engine.locate, folders.values()))
-        self.record["source"] = source.name
-
-    def verdict(self) -> int:
-        if breaches := self.record["limits_passed"]:
-            print(display.breaches(breaches), file=sys.stderr)
-        return BREACHED if breaches else 0
+from woe_spark.storage.output import replace_file
+from woe_spark.storage.record import timed
 
 
 def fit(arguments: Namespace, runtime: Runtime) -> int:
@@ -111,17 +73,72 @@ def _fit_counts(
         return job, api.fit(sum(others, first), **values)
 
 
+def scorecard(arguments: Namespace, runtime: Runtime) -> int:
+    values = (read_toml(arguments.config) if arguments.config else {}) | option_values(arguments)
+    # A variable's own options go with its bins, unless those are given.
+    of_card = CardOptions.model_fields.keys() - (
+        {"variables"} if arguments.model is None else set()
+    )
+    of_bins = {key: value for key, value in values.items() if key not in of_card}
+    options, reading = card_options(
+        {k: v for k, v in values.items() if k in of_card or k in ReadOptions.model_fields}
+    )
+    if arguments.model is None:
+        job, model = _fit_rows(
+            arguments, runtime, of_bins if "bins" in of_bins else {"preset": "scorecard"} | of_bins
+        )
+    else:
+        parse_options(of_bins)
+        refuse(
+            [
+                f"{key} is for binning, but --model gives the bins"
+                for key in of_bins
+                if key not in reading
+            ]
+        )
+        job = Job(arguments, runtime, parse(ReadOptions, reading), [arguments.model])
+        model = bins_of(job.load(arguments.model))
+    with timed(job.record, "regression"), runtime.progress(job.engine, "fitting the card"):
+        passes = open_passes(model.fitted, options, job.data, job.engine, reading)
+        job.reads(passes.source)
+        card = Scorecard(build_card(model.fitted, options, passes), model)
+    with job.output.staged(job.record) as staging, timed(job.record, "write"):
+        job.record |= write_card(card.state, model.evidence, staging) | {"passes": passes.count}
+    display.built(card, job.output.folder)
+    return 0
+
+
 def transform(arguments: Namespace, runtime: Runtime) -> int:
-    reading = option_values(arguments)
-    job = Job(arguments, runtime, parse(ReadOptions, reading), [arguments.model])
-    state = job.load(arguments.model).fitted
-    with runtime.progress(job.engine, "transforming"):
+    job = Job(arguments, runtime, parse(ReadOptions, option_values(arguments)), [arguments.model])
+    state = bins_of(job.load(arguments.model)).fitted
+    return _write_rows(arguments, runtime, job, state, arguments.encode or "woe")
+
+
+def score(arguments: Namespace, runtime: Runtime) -> int:
+    job = Job(arguments, runtime, parse(ReadOptions, option_values(arguments)), [arguments.model])
+    card = job.load(arguments.model)
+    if not isinstance(card, Scorecard):
+        raise InputError(
+            f"{arguments.model} holds only bins; build a card on them with woe-spark scorecard --model"
+        )
+    return _write_rows(
+        arguments, runtime, job, card.state.used, card.scoring(arguments.reasons or 0)
+    )
+
+
+def _write_rows(
+    arguments: Namespace, runtime: Runtime, job: Job, state: ModelState, encode: str | Scoring
+) -> int:
+    doing, done = (
+        ("scoring", "Scored") if isinstance(encode, Scoring) else ("transforming", "Transformed")
+    )
+    with runtime.progress(job.engine, doing):
         source, asked = new_rows.open_to_transform(
-            state, job.data, arguments.encode, arguments.keep, job.engine, reading
+            state, job.data, encode, arguments.keep, job.engine, option_values(arguments)
         )
         assert isinstance(source, StoredSource)
         job.reads(source)
-        with job.output.staged(job.record) as staging, timed(job.record, "transform"):
+        with job.output.staged(job.record) as staging, timed(job.record, arguments.command):
             with runtime.writing(job.engine):
                 written = source.write(asked, staging)
             unseen = monitoring.unseen_in_rows(state.variables, written, state.rows["used"])
@@ -132,7 +149,7 @@ def transform(arguments: Namespace, runtime: Runtime) -> int:
                 "unseen_share": {name: share for name, share in shares if share},
                 "limits_passed": monitoring.breaches(unseen, limits),
             }
-    print(f"Transformed {written.rows:,} rows and {len(state.variables):,} variables.")
+    print(f"{done} {written.rows:,} rows and {len(state.variables):,} variables.")
     print(f"Wrote {job.output.folder}")
     return job.verdict()
 
@@ -140,17 +157,27 @@ def transform(arguments: Namespace, runtime: Runtime) -> int:
 def evaluate(arguments: Namespace, runtime: Runtime) -> int:
     reading = option_values(arguments)
     job = Job(arguments, runtime, parse(ReadOptions, reading), [arguments.model])
-    model = job.load(arguments.model)
+    model, labels = job.load(arguments.model), not arguments.no_labels
+    evaluation: Evaluation | CardEvaluation
     with timed(job.record, "scan"), runtime.progress(job.engine, "scanning"):
         by = [arguments.by] if arguments.by else []
-        rows = new_rows.open_rows(model.fitted, job.data, by, job.engine, reading)
+        state = model.state.used if isinstance(model, Scorecard) else model.fitted
+        rows = new_rows.open_rows(state, job.data, by, job.engine, reading)
         job.reads(rows.source)
-        counts = new_rows.count_rows(model.fitted, rows, labels=not arguments.no_labels)
-    evaluation = Evaluation(counts, model.fitted, model.evidence)
+        if isinstance(model, Scorecard):
+            evaluation = CardEvaluation(model.state, model.model.evidence, rows, labels)
+        else:
+            evaluation = Evaluation(new_rows.count_rows(state, rows, labels), state, model.evidence)
     breaches = evaluation.breaches(arguments.max_psi, arguments.max_unseen)
     job.record |= {"rows": evaluation.rows, "limits_passed": breaches}
     with job.output.staged(job.record) as staging, timed(job.record, "write"):
-        for name, content in report_files(evaluation.report_data(breaches)).items():
+        if isinstance(evaluation, CardEvaluation):
+            of_bins = evaluation.variables.breaches(arguments.max_psi, arguments.max_unseen)
+            files = report_files(evaluation.variables.report_data(of_bins), "bins.html")
+            files |= card_files(evaluation.report_data(breaches))
+        else:
+            files = report_files(evaluation.report_data(breaches))
+        for name, content in files.items():
             (staging / name).write(content)
     display.evaluated(evaluation, job.output.folder)
     return job.verdict()
@@ -160,7 +187,7 @@ def compare(arguments: Namespace, runtime: Runtime) -> int:
     reading, folders = option_values(arguments), [arguments.old, arguments.new]
     has_rows = arguments.input is not None or arguments.table is not None
     job = Job(arguments, runtime, parse(ReadOptions, reading) if has_rows else None, folders)
-    old, new = (Model(*read_model(job.engine.locate(folder))) for folder in folders)
+    old, new = (api.load_from(job.engine.locate(folder)) for folder in folders)
     with runtime.progress(job.engine, "scanning"):
         comparison = api.compare(old, new, job.data, spark=job.engine, **reading)
     display.compared(comparison)
@@ -174,9 +201,47 @@ def compare(arguments: Namespace, runtime: Runtime) -> int:
 
 
 def export(arguments: Namespace, runtime: Runtime) -> int:
-    folder = runtime.engine_for_files([arguments.model]).locate(arguments.model)
-    model = Model(*read_model(folder))
-    print(
-        model.to_sql(arguments.dialect, arguments.table, arguments.encode, arguments.keep), end=""
+    engine = runtime.engine_for_files(list(filter(None, [arguments.model, arguments.cases])))
+    model, is_sql = (
+        api.load_from(engine.locate(arguments.model)),
+        arguments.dialect not in (None, "pmml"),
     )
+    _check_export(arguments, isinstance(model, Scorecard), is_sql)
+    reasons = (0 if is_sql else 4) if arguments.reasons is None else arguments.reasons
+    if arguments.cases is not None:
+        if isinstance(model, Scorecard):
+            rows = model.score(case_rows(model.state.used.variables), reasons=reasons)
+        else:
+            rows = model.transform(case_rows(model.fitted.variables), arguments.encode or "woe")
+        if arguments.cases:
+            replace_file(engine.locate(arguments.cases), as_file(rows, arguments.cases))
+        else:
+            print(as_file(rows, ".csv").decode(), end="")
+    elif isinstance(model, Model):
+        print(
+            model.to_sql(
+                arguments.dialect, arguments.table, arguments.encode or "woe", arguments.keep
+            ),
+            end="",
+        )
+    elif is_sql:
+        print(model.to_sql(arguments.dialect, arguments.table, arguments.keep, reasons), end="")
+    else:
+        print(model.to_pmml(reasons), end="")
     return 0
+
+
+def _check_export(arguments: Namespace, is_card: bool, is_sql: bool) -> None:
+    name = (arguments.cases or ".csv").lower()
+    problems = {
+        "SQL needs --table: the table that it reads": is_sql and arguments.table is None,
+        "--table and --keep are only for SQL": not is_sql and (arguments.table or arguments.keep),
+        "--encode is for bins; export the scorecard's model.json for those": is_card
+        and arguments.encode,
+        "PMML and --reasons need a scorecard, and this model holds only bins": not is_card
+        and (arguments.dialect == "pmml" or arguments.reasons),
+        "the file for --cases should end in .csv or .parquet": not name.endswith(
+            (".csv", ".parquet")
+        ),
+    }
+    refuse([problem for problem, is_so in problems.items() if is_so])

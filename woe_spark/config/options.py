@@ -253,6 +253,7 @@ class CustomOptions(_Strict):
     type: Literal["number", "category"] | None = option(
         None, "Read the column as numbers or as categories, whatever its own type."
     )
+    reason: str | None = option(None, "Its wording as a reason in a scorecard.", min_length=1)
     order: Values | None = option(None, "Categories from low to high; only neighbours merge.")
 
     @field_validator("cuts")

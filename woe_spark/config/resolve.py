@@ -6,7 +6,7 @@ from typing import Any
 from woe_spark.config.options import BinOptions, Options, VariableOptions, given
 from woe_spark.config.presets import PRESETS
 
-_ALWAYS = {"special", "missing", "unseen", "type", "closed", "period_unit"}
+_ALWAYS = {"special", "missing", "unseen", "type", "closed", "period_unit", "reason"}
 _RULES = {
     "preset",
     "method",

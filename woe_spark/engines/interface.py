@@ -12,6 +12,7 @@ from woe_spark.kernel.aggregates.base import Aggregate
 from woe_spark.kernel.aggregates.roles import Roles
 from woe_spark.kernel.aggregates.scan import CountRows, Results, Scan, States
 from woe_spark.kernel.bins.frozen import Variable
+from woe_spark.kernel.bins.points import Scoring
 from woe_spark.kernel.columns.values import Kind, Value
 from woe_spark.kernel.errors import InputError
 from woe_spark.kernel.readers.expected import Expected
@@ -30,10 +31,10 @@ class Hints(NamedTuple):
 
 @dataclass(frozen=True)
 class Transform:
-    """The `kept` columns, then each variable's `encode`. Rows count as `frequency`, if given."""
+    """The `kept` columns, then each variable's `encode` or a card's outputs. Rows count as `frequency`, if given."""
 
     variables: Sequence[Variable]
-    encode: str
+    encode: str | Scoring
     kept: list[str]
     keeps_all: bool
     frequency: str | None = None
@@ -49,6 +50,7 @@ class Source(ABC):
     name: str
     names: list[str]
     is_csv = False
+    runs_here = False  # whether a scan stays in this process
 
     @abstractmethod
     def kind(self, column: str) -> Kind:

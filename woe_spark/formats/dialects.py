@@ -3,7 +3,7 @@
 import math
 import re
 import zlib
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from decimal import Decimal
 
 from woe_spark.kernel.bins.frozen import Variable
@@ -18,6 +18,7 @@ class Dialect:
     double_type = "DOUBLE"
     text_type = "VARCHAR"
     most_columns = math.inf
+    greatest = "greatest"
 
     def name(self, name: str) -> str:
         return '"' + name.replace('"', '""') + '"'
@@ -94,12 +95,29 @@ class Dialect:
             f"WHEN {value} IN ({', '.join(keys)}) THEN {result}" for result, keys in members.items()
         ]
 
+    def nth_highest(self, values: Sequence[str], rank: int, gap: str) -> str:
+        """`rank` counts from 0."""
+        rows = f",{gap}".join(f"({value})" for value in values)
+        return f"(SELECT * FROM (VALUES {rows}) AS ranked ORDER BY 1 DESC LIMIT 1 OFFSET {rank})"
+
+    def pick(self, number: str, texts: Sequence[str]) -> str:
+        """The text of this number, counted from 1; null for 0."""
+        whens = (f"WHEN {index} THEN {self.text(text)}" for index, text in enumerate(texts, 1))
+        return f"CASE {number} {' '.join(whens)} END"
+
     def _message(self, message: str, column: str) -> str:
         value = f"substr(CAST({column} AS {self.text_type}), 1, {SHOWN_LETTERS})"
         return f"{self.text(message)} || {value}"
 
 
 class DuckDB(Dialect):
+    def nth_highest(self, values: Sequence[str], rank: int, gap: str) -> str:
+        return f"list_reverse_sort([{f',{gap}'.join(values)}])[{rank + 1}]"
+
+    def pick(self, number: str, texts: Sequence[str]) -> str:
+        # Its CASE would work out `number` again for each text, as Spark's would.
+        return f"[{', '.join(map(self.text, texts))}][{number}]"
+
     def widen(self, column: str, complaint: str) -> str:
         # Its cast of a wide decimal can miss the nearest double. The type is known when planning.
         by_text = self.cast(f"CAST({column} AS VARCHAR)")
@@ -153,6 +171,12 @@ class Spark(Dialect):
     def shortcuts(self, text: str, results: Mapping[Value, Value]) -> list[str]:
         # Spark would trim again for each IN list.
         return self.branches(text, results) if len(results) > self.most_map_keys else []
+
+    def nth_highest(self, values: Sequence[str], rank: int, gap: str) -> str:
+        return f"sort_array(array({f',{gap}'.join(values)}), false)[{rank}]"
+
+    def pick(self, number: str, texts: Sequence[str]) -> str:
+        return f"array(NULL, {', '.join(map(self.text, texts))})[{number}]"
 
     def table_of(self, results: Mapping[Value, Value]) -> str:
         return f"map({', '.join(self.literal(part) for pair in results.items() for part in pair)})"
@@ -227,6 +251,7 @@ class Sqlite(Dialect):
     double_type = "REAL"
     text_type = "TEXT"
     most_columns = 2000
+    greatest = "max"
 
     def name(self, name: str) -> str:
         # SQLite reads a double-quoted name that is no column as text.

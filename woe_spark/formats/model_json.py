@@ -24,7 +24,7 @@ def digest(content: Content) -> str:
 
 
 def dumps(content: Content, content_hash: str) -> str:
-    return _readable(stamp("model") | {"hash": content_hash} | content) + "\n"
+    return readable(stamp("model") | {"hash": content_hash} | content) + "\n"
 
 
 def loads(text: str, name: str) -> tuple[Content, str]:
@@ -169,14 +169,14 @@ def _code(value: Any) -> Value:
     return value if isinstance(value, int) and abs(value) >= LEAST_LONG else _double(value)
 
 
-def _readable(value: Any, indent: str = "") -> str:
+def readable(value: Any, indent: str = "") -> str:
     """Indented JSON with each bin on one line, so that a diff shows which bins changed."""
     inner = indent + "  "
     if isinstance(value, dict) and value and (len(indent) < 6):
-        lines = [f"{inner}{_line(key)}: {_readable(item, inner)}" for key, item in value.items()]
+        lines = [f"{inner}{_line(key)}: {readable(item, inner)}" for key, item in value.items()]
         return "{\n" + ",\n".join(lines) + f"\n{indent}}}"
     if isinstance(value, list) and value and isinstance(value[0], dict):
-        return "[\n" + ",\n".join(inner + _readable(item, inner) for item in value) + f"\n{indent}]"
+        return "[\n" + ",\n".join(inner + readable(item, inner) for item in value) + f"\n{indent}]"
     return _line(value)
 
 

@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Collection, Sequence
 
 from woe_spark.formats.dialects import DIALECTS, Dialect, spark_dialect
+from woe_spark.formats.score_sql import score_expressions
 from woe_spark.kernel.bins.frozen import ENCODINGS, Variable
 from woe_spark.kernel.bins.matching import (
     code_slots,
@@ -12,16 +13,24 @@ from woe_spark.kernel.bins.matching import (
     match_categories,
     unseen_message,
 )
+from woe_spark.kernel.bins.points import Scoring, slot_outputs
 from woe_spark.kernel.columns.numerals import MISSING_NUMBERS
 from woe_spark.kernel.columns.values import Kind, Value
 from woe_spark.kernel.errors import InputError, refuse, unknown
 
+_NEW_LINE = "\n    "
 
-def output_names(variables: Sequence[Variable], encode: str, kept: Collection[str]) -> list[str]:
+
+def output_names(
+    variables: Sequence[Variable], encode: str | Scoring, kept: Collection[str]
+) -> list[str]:
     """The columns that a transform adds. Case is ignored in a clash, as SQL engines ignore it."""
-    if encode not in ENCODINGS:
+    if isinstance(encode, Scoring):
+        names = encode.schema.names
+    elif encode in ENCODINGS:
+        names = [f"{variable.name}_{encode}" for variable in variables]
+    else:
         raise InputError(unknown("encoding", str(encode), ENCODINGS))
-    names = [f"{variable.name}_{encode}" for variable in variables]
     taken = {name.lower() for name in kept}
     refuse(
         [
@@ -37,7 +46,7 @@ def query(
     variables: Sequence[Variable],
     dialect_name: str,
     table: str,
-    encode: str,
+    encode: str | Scoring,
     keep: list[str] | None,
 ) -> str:
     """A SELECT that does what `transform` does, for columns of the types met in training."""
@@ -58,10 +67,13 @@ def query(
             f"{width:,}; name fewer in keep, or select fewer variables"
         )
     columns = ["*"] if keep is None else [dialect.name(name) for name in keep]
-    for variable, name in zip(variables, names):
+    cases = []
+    for variable, outputs in zip(variables, slot_outputs(variables, encode)):
         kind: Kind = "integer" if has_long_codes(variable.slots.of_value) else variable.source
-        case = expression(variable, variable.outputs(encode), dialect, kind, "\n    ")
-        columns.append(f"{case} AS {dialect.name(name)}")
+        cases.append(expression(variable, outputs, dialect, kind, _NEW_LINE))
+    if isinstance(encode, Scoring):
+        cases = score_expressions(encode, cases, dialect, _NEW_LINE)
+    columns += [f"{case} AS {dialect.name(name)}" for case, name in zip(cases, names)]
     source = ".".join(map(dialect.name, table.split(".")))
     return "SELECT\n  " + ",\n  ".join(columns) + f"\nFROM {source}\n"
 

@@ -1,29 +1,38 @@
 """What changed between two models."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from functools import cached_property
-from typing import Any
+from typing import Any, NamedTuple
 
 import pandas as pd
 
 from woe_spark.engines.choosing import PathLike, locate
 from woe_spark.kernel.bins.frozen import Variable
+from woe_spark.kernel.errors import InputError
 from woe_spark.model.state import ModelState
 from woe_spark.model.tables import ivs_of
 from woe_spark.reporting.comparing import ComparisonData, write_comparison
 
-_CHANGES = ["added", "removed", "bins", "woe", "same"]
+_CHANGES = ["added", "removed", "bins", "woe", "points", "same"]
 _SAME_WOE = 1e-9
 
 
-class Comparison:
-    """What `compare` returns. `ginis` are those of each model's variables on the same rows."""
+class Side(NamedTuple):
+    """A model; or a card's variables, with the points of each one's bins. `ginis` are on the given rows."""
 
-    def __init__(
-        self, old: ModelState, new: ModelState, ginis: tuple[Mapping[str, float], ...] | None = None
-    ) -> None:
-        self._old, self._new, self._ginis = old, new, ginis
+    state: ModelState
+    hash: str
+    points: Mapping[str, Sequence[int]]
+    ginis: Mapping[str, float] | None = None
+
+
+class Comparison:
+    """What `compare` returns."""
+
+    def __init__(self, old: Side, new: Side, swaps: pd.DataFrame | None = None) -> None:
+        self._sides, self._swaps = {"old": old, "new": new}, swaps
+        self._old, self._new = old.state, new.state
 
     def __repr__(self) -> str:
         changed = (self.summary()["change"] != "same").sum()
@@ -45,12 +54,24 @@ class Comparison:
         """A row for each variable of either model, the greatest changes first."""
         return self._summary.copy()
 
+    def swap_set(self) -> pd.DataFrame:
+        """For two scorecards, at equal approval rates: who changes sides, and both Ginis."""
+        if self._swaps is None:
+            raise InputError("a swap set needs two scorecards, and data")
+        return self._swaps.copy()
+
     def report(self, path: PathLike) -> None:
         """Write one offline `.html` file, or an `.xlsx` workbook."""
         write_comparison(self.report_data(), locate(path))
 
     def report_data(self) -> ComparisonData:
-        return ComparisonData(self._old.hash, self._new.hash, self._summary, self._table)
+        return ComparisonData(
+            self._sides["old"].hash,
+            self._sides["new"].hash,
+            self._summary,
+            self._table,
+            self._swaps,
+        )
 
     @cached_property
     def _table(self) -> pd.DataFrame:
@@ -66,24 +87,30 @@ class Comparison:
             ):
                 before, after = old.get(key, {}), new.get(key, {})
                 shift = after.get("woe", math.nan) - before.get("woe", math.nan)
-                change = (
-                    "added"
-                    if not before
-                    else "removed"
-                    if not after
-                    else "woe"
-                    if abs(shift) > _SAME_WOE
-                    else "same"
-                )
+                change = "woe" if abs(shift) > _SAME_WOE else "same"
+                change = "added" if not before else "removed" if not after else change
                 row = {"variable": name, "label": (after or before)["label"], "change": change}
                 for measure in ("bin", "share", "woe"):
                     row |= {
                         f"old_{measure}": before.get(measure),
                         f"new_{measure}": after.get(measure),
                     }
-                rows.append(row | {"woe_shift": shift})
-        measures = dict.fromkeys(["old_share", "new_share", "old_woe", "new_woe"], float)
-        return pd.DataFrame(rows).astype({"old_bin": "Int64", "new_bin": "Int64", **measures})
+                rows.append(row | {"woe_shift": shift} | self._points(name, before, after))
+                if change == "same" and rows[-1].get("old_points") != rows[-1].get("new_points"):
+                    rows[-1]["change"] = "points"
+        measures = dict.fromkeys(["old_share", "new_share", "old_woe", "new_woe"], "float64")
+        frame = pd.DataFrame(rows)
+        whole = frame.columns.intersection(["old_bin", "new_bin", "old_points", "new_points"])
+        return frame.astype(dict.fromkeys(whole, "Int64") | measures)
+
+    def _points(self, name: str, *bins: Mapping[str, Any]) -> dict[str, int | None]:
+        if not all(side.points for side in self._sides.values()):
+            return {}
+        sides = zip(self._sides.items(), bins)
+        return {
+            f"{key}_points": side.points[name][b["bin"] - 1] if b else None
+            for (key, side), b in sides
+        }
 
     @cached_property
     def _summary(self) -> pd.DataFrame:
@@ -101,8 +128,9 @@ class Comparison:
             row |= {f"{side}_iv": ivs[side].get(name, math.nan) for side in states}
             row["woe_shift"] = shift
             row |= {
-                f"{side}_gini": found.get(name, math.nan)
-                for side, found in zip(states, self._ginis or ())
+                f"{key}_gini": side.ginis.get(name, math.nan)
+                for key, side in self._sides.items()
+                if side.ginis
             }
             rows.append(row)
         rows.sort(
@@ -123,7 +151,7 @@ def _change(old: Variable | None, new: Variable | None, of_bins: set[str]) -> st
         return "added" if old is None else "removed"
     if of_bins & {"added", "removed"}:
         return "bins"
-    return "woe" if "woe" in of_bins else "same"
+    return min(of_bins, key=_CHANGES.index)
 
 
 def _bins(variable: Variable | None, flip: int) -> dict[tuple[Any, ...], dict[str, Any]]:

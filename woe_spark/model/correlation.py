@@ -3,16 +3,14 @@
 from collections.abc import Mapping
 from typing import Any
 
-import numpy as np
 import pandas as pd
 
 from woe_spark.kernel.aggregates.moments import SumMoments
 from woe_spark.kernel.errors import InputError
 from woe_spark.kernel.limits import MAX_CORRELATED
+from woe_spark.methods.collinearity import correlations
 from woe_spark.model import new_rows
 from woe_spark.model.state import ModelState
-
-_ROUNDING = 1e-12  # a variance under this share of the mean square is only rounding
 
 
 def correlation(
@@ -32,10 +30,4 @@ def correlation(
     products = rows.source.count([moments], roles)[moments].products
     if not products[0, 0]:
         raise InputError(f"no row of {rows.source.name} has any weight")
-    means, squares = products[0, 1:] / products[0, 0], products[1:, 1:] / products[0, 0]
-    covariance = squares - np.outer(means, means)
-    varies = covariance.diagonal() > _ROUNDING * squares.diagonal()
-    spread = np.sqrt(np.where(varies, covariance.diagonal(), np.nan))
-    matrix = (covariance / np.outer(spread, spread)).clip(-1, 1)
-    np.fill_diagonal(matrix, np.where(varies, 1, np.nan))
-    return pd.DataFrame(matrix, names, names)
+    return pd.DataFrame(correlations(products), names, names)

@@ -1,6 +1,5 @@
 """The model that `fit` returns. It only delegates."""
 
-import os
 from collections.abc import Iterable
 from typing import TYPE_CHECKING, Any
 
@@ -8,11 +7,13 @@ import pandas as pd
 
 from woe_spark.config.options import Limits
 from woe_spark.config.parsing import as_names, parse
-from woe_spark.engines.choosing import PathLike, frame_columns, locate
+from woe_spark.engines.choosing import PathLike, locate
 from woe_spark.fitting.counts import Counts
 from woe_spark.formats import sql
 from woe_spark.kernel.errors import InputError
 from woe_spark.model import new_rows, revising, saving, selection
+from woe_spark.model.card.building import build_card, card_options, open_passes
+from woe_spark.model.card.scorecard import Scorecard
 from woe_spark.model.checking import checks_table
 from woe_spark.model.closer_look import fine_table, period_table
 from woe_spark.model.correlation import correlation
@@ -118,13 +119,7 @@ class Model:
         **reading: Any,
     ) -> Any:
         """The columns in `keep` (default: all), then each variable's `woe`, `bin` or `label`."""
-        kept = None if keep is None else as_names(keep, frame_columns(data) or ())
-        if isinstance(data, str | os.PathLike) and reading.get("engine", "auto") == "auto":
-            reading["engine"] = "spark"  # The rows of a path may not fit in memory.
-        source, transform = new_rows.open_to_transform(
-            self.fitted, data, encode, kept, spark, reading
-        )
-        return source.transform(transform)
+        return new_rows.transform(self.fitted, data, encode, keep, spark, reading)
 
     def evaluate(
         self,
@@ -206,6 +201,16 @@ class Model:
             matrix = correlation(state, data, spark, reading)
             state = selection.drop(state, selection.correlated(state, matrix, limits.max_corr))
         return Model(state, self.evidence)
+
+    def scorecard(self, data: Any, *, spark: Any = None, **options: Any) -> Scorecard:
+        """Select variables, fit a logistic regression on their WOE over all of `data`, and scale it to points.
+
+        The options are points, odds, pdo, bad_rate, reason_base, stepwise, p_enter, p_stay, max_vif,
+        max_variables, force, coefficients and variables; and those for reading.
+        """
+        settled, reading = card_options(options)
+        passes = open_passes(self.fitted, settled, data, spark, reading)
+        return Scorecard(build_card(self.fitted, settled, passes), self)
 
     def plot(self, variable: str) -> "Figure":
         """Volume bars with bad rate and WOE; for `tree`, the tree as well."""

@@ -1,16 +1,25 @@
 """Open new rows as a model needs them, and count them on its bins."""
 
 import logging
-from collections.abc import Mapping
+import os
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
 from woe_spark.config.options import ReadOptions
-from woe_spark.config.parsing import parse
-from woe_spark.engines.choosing import open_source, require_columns, unused_options, warn_of_unused
+from woe_spark.config.parsing import as_names, parse
+from woe_spark.engines.choosing import (
+    frame_columns,
+    open_source,
+    require_columns,
+    unused_options,
+    warn_of_unused,
+)
 from woe_spark.engines.interface import Source, Transform
+from woe_spark.kernel.aggregates.base import Aggregate
 from woe_spark.kernel.aggregates.roles import Roles
 from woe_spark.kernel.bins.frozen import Variable
+from woe_spark.kernel.bins.points import Scoring
 from woe_spark.kernel.columns.names import find_columns
 from woe_spark.kernel.columns.values import family
 from woe_spark.kernel.errors import InputError, sample_of
@@ -59,10 +68,34 @@ def open_rows(
     return Opened(source, variables, list(dict.fromkeys(others.values())))
 
 
+def open_labelled(
+    fitted: ModelState, data: Any, spark: Any, reading: Mapping[str, Any]
+) -> tuple[Source, list[Variable], Roles]:
+    """Rows that must have the model's label, weight and frequency. Only the labelled ones count."""
+    needed = list(filter(None, [fitted.target.column, fitted.weight, fitted.frequency]))
+    rows = replace(open_rows(fitted, data, needed, spark, reading), also=[])
+    return rows.source, rows.variables, replace(roles_in(fitted, rows, True), all_rows=False)
+
+
+def transform(
+    fitted: ModelState,
+    data: Any,
+    encode: str | Scoring,
+    keep: Any,
+    spark: Any,
+    reading: Mapping[str, Any],
+) -> Any:
+    kept = None if keep is None else as_names(keep, frame_columns(data) or ())
+    if isinstance(data, str | os.PathLike) and reading.get("engine", "auto") == "auto":
+        reading = {**reading, "engine": "spark"}  # The rows of a path may not fit in memory.
+    source, asked = open_to_transform(fitted, data, encode, kept, spark, reading)
+    return source.transform(asked)
+
+
 def open_to_transform(
     fitted: ModelState,
     data: Any,
-    encode: str,
+    encode: str | Scoring,
     keep: list[str] | None,
     spark: Any,
     reading: Mapping[str, Any],
@@ -98,9 +131,11 @@ def roles_in(fitted: ModelState, rows: Opened, labels: bool) -> Roles:
     return Roles(target, weight, frequency, by, all_rows=True)
 
 
-def count_rows(fitted: ModelState, rows: Opened, labels: bool) -> SegmentCounts:
+def count_rows(
+    fitted: ModelState, rows: Opened, labels: bool, more: Sequence[Aggregate[Any]] = ()
+) -> SegmentCounts:
     roles = roles_in(fitted, rows, labels)
-    counted, target = SegmentCounts(rows.source, rows.variables, roles), roles.target
+    counted, target = SegmentCounts(rows.source, rows.variables, roles, more), roles.target
     if target and counted.rows["left_out"]:
         named = target.left_out(counted.labels)
         log.warning(

@@ -7,6 +7,7 @@ import numpy as np
 
 from woe_spark.engines.interface import Source
 from woe_spark.fitting.segments import count_by_segment
+from woe_spark.kernel.aggregates.base import Aggregate
 from woe_spark.kernel.aggregates.roles import Roles
 from woe_spark.kernel.aggregates.slots import (
     GREATEST,
@@ -42,13 +43,20 @@ class Folded(NamedTuple):
 
 
 class SegmentCounts:
-    """One scan of a source."""
+    """One scan of a source. `results` has the states of any `more` aggregates."""
 
-    def __init__(self, source: Source, variables: Sequence[Variable], roles: Roles) -> None:
+    def __init__(
+        self,
+        source: Source,
+        variables: Sequence[Variable],
+        roles: Roles,
+        more: Sequence[Aggregate[Any]] = (),
+    ) -> None:
         slots = list(map(CountSlots, variables))
         squared = [SumSquaredWeights(roles.weight)] if roles.weight else []
-        results = count_by_segment(source, [*slots, *squared], roles, "by")
+        results = self.results = count_by_segment(source, [*slots, *squared, *more], roles, "by")
         target = self._target = roles.target
+        self.bad_classes = target.bad_classes if target else []
         if target:
             target.check(results.rows.labels)
         self.source, self.by, self.variables = source.name, roles.by, variables

@@ -9,6 +9,7 @@ from woe_spark.config.options import BinOptions, VariableOptions, given
 from woe_spark.config.parsing import as_names, parse
 from woe_spark.config.resolve import revised
 from woe_spark.formats.other_tools import read_bins
+from woe_spark.kernel.bins.frozen import Variable
 from woe_spark.kernel.errors import InputError
 from woe_spark.methods.given import options_giving
 from woe_spark.model.saving import read_model
@@ -23,9 +24,14 @@ def settings_of(state: ModelState) -> str:
 
     replaced = {*BinOptions.model_fields, "columns", "exclude", "variables"} - {"period_unit"}
     general = {k: v for k, v in state.options.items() if k not in replaced and v is not None}
-    variables = {variable.name: options_giving(variable) for variable in state.variables}
+    variables = {variable.name: _own_options(state, variable) for variable in state.variables}
     values = general | {"columns": list(variables), "variables": variables}
     return f"# The bins of woe_spark model {state.hash}\n{tomli_w.dumps(values)}"
+
+
+def _own_options(state: ModelState, variable: Variable) -> dict[str, Any]:
+    wording = state.options.get("variables", {}).get(variable.name, {}).get("reason")
+    return options_giving(variable) | ({"reason": wording} if wording else {})
 
 
 class Taken(NamedTuple):
@@ -43,7 +49,7 @@ def take_bins(values: Mapping[str, Any], locate: Callable[[Any], Location]) -> T
         return Taken(values)
     if isinstance(source, str | os.PathLike):
         source = _read(locate(source))
-    old = getattr(source, "fitted", source)
+    old = getattr(getattr(source, "model", source), "fitted", source)
     log: tuple[dict[str, Any], ...] = ()
     if isinstance(old, ModelState):
         values = _label_options(old, values.get("target")) | {
@@ -51,7 +57,7 @@ def take_bins(values: Mapping[str, Any], locate: Callable[[Any], Location]) -> T
         }
         flip = 1 if values.get("woe_sign") == old.woe_sign else -1
         taken, log = (
-            {v.name: _signed(options_giving(v), flip) for v in old.variables},
+            {v.name: _signed(_own_options(old, v), flip) for v in old.variables},
             old.adjustments,
         )
     else:

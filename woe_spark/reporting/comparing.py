@@ -16,6 +16,7 @@ class ComparisonData(NamedTuple):
     new_hash: str
     summary: pd.DataFrame
     table: pd.DataFrame
+    swaps: pd.DataFrame | None
 
 
 def write_comparison(data: ComparisonData, file: Location) -> None:
@@ -23,8 +24,9 @@ def write_comparison(data: ComparisonData, file: Location) -> None:
         from woe_spark.reporting.workbook import workbook_of
 
         models = pd.DataFrame({"item": ["Old model", "New model"], "value": data[:2]})
+        sheets = {"Overview": models, "Summary": data.summary, "Bins": data.table}
         replace_file(
-            file, workbook_of({"Overview": models, "Summary": data.summary, "Bins": data.table})
+            file, workbook_of(sheets | ({} if data.swaps is None else {"Swap set": data.swaps}))
         )
     else:
         replace_file(file, _page(data))
@@ -34,12 +36,15 @@ def comparison_files(data: ComparisonData) -> dict[str, Iterable[bytes]]:
     return {
         "bins.csv": [as_csv(data.table)],
         "summary.csv": [as_csv(data.summary)],
+        **({} if data.swaps is None else {"swap_set.csv": [as_csv(data.swaps)]}),
         "report.html": _page(data),
     }
 
 
 def _page(data: ComparisonData) -> Iterator[bytes]:
-    counted = dict.fromkeys(["old_bin", "new_bin", "old_bins", "new_bins"], float)
+    counted = dict.fromkeys(
+        ["old_bin", "new_bin", "old_bins", "new_bins", "old_points", "new_points"], float
+    )
     summary, table = (
         frame.astype({name: kind for name, kind in counted.items() if name in frame})
         for frame in (data.summary, data.table)
@@ -51,5 +56,6 @@ def _page(data: ComparisonData) -> Iterator[bytes]:
         changes=summary["change"].value_counts().to_dict(),
         summaries=[row for (row,) in records(summary).values()],
         bins=records(table),
+        has_points="old_points" in table,
         has_ginis="old_gini" in summary,
     )

@@ -12,7 +12,29 @@ from woe_spark.reporting.alerts import alerts
 from woe_spark.reporting.content import ReportData, overview, settings_text
 
 _MOST_ROWS, _MOST_CHARACTERS = 1_048_575, 32_767
-_MEASURES = ("woe", "train_woe", "iv", "iv_before", "iv_after", "ks", "gini", "psi", "p_value")
+_MEASURES: tuple[str, ...] = (
+    "woe",
+    "train_woe",
+    "iv",
+    "iv_before",
+    "iv_after",
+    "ks",
+    "gini",
+    "psi",
+    "p_value",
+)
+_MEASURES += (
+    "coefficient",
+    "std_error",
+    "z",
+    "vif",
+    "gini_low",
+    "gini_high",
+    "mean_pd",
+    "lift",
+    "shift",
+)
+_TO_A_TENTH = ("chi2", "expected_bad", "mean_score", "train_points")
 
 
 def render_workbook(content: ReportData) -> bytes:
@@ -100,4 +122,4 @@ def _number_format(column: str) -> str:
     if column in _MEASURES or column.endswith(("_woe", "_iv", "_gini", "_shift")):
         return "0.0000"
     is_count = column in ("good", "bad", "rows") or column.startswith("count")
-    return "#,##0" if is_count else "#,##0.0" if column == "chi2" else "General"
+    return "#,##0" if is_count else "#,##0.0" if column in _TO_A_TENTH else "General"

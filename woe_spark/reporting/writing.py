@@ -32,7 +32,7 @@ def write_report(content: ReportData, file: Location) -> None:
         replace_file(file, render_page(content))
 
 
-def report_files(content: ReportData) -> dict[str, Iterable[bytes]]:
+def report_files(content: ReportData, page: str = "report.html") -> dict[str, Iterable[bytes]]:
     """The files of a fit job, or of an evaluate job if there are test rows, each in pieces."""
     tables: Iterable[pd.DataFrame] = [content.table]
     summary = content.summary
@@ -44,12 +44,12 @@ def report_files(content: ReportData) -> dict[str, Iterable[bytes]]:
         **({} if periods is None else {"periods.csv": [as_csv(periods)]}),
         "bins.csv": (as_csv(table, header=not index) for index, table in enumerate(tables)),
         "summary.csv": [as_csv(summary)],
-        "report.html": render_page(content),
+        page: render_page(content),
     }
 
 
 def as_csv(frame: pd.DataFrame, header: bool = True) -> bytes:
-    """Only names and segments can start like a formula. An apostrophe keeps those as text."""
+    """Only names, segments and reasons can start like a formula. An apostrophe keeps those as text."""
 
     def guarded(value: object) -> object:
         is_formula = isinstance(value, str) and _FORMULA_START.match(value)
@@ -57,7 +57,7 @@ def as_csv(frame: pd.DataFrame, header: bool = True) -> bytes:
 
     texts = {
         name: pd.Series(map(guarded, frame[name].tolist()), frame.index, object)
-        for name in ("variable", "segment", "period")
+        for name in ("variable", "segment", "period", "reason")
         if name in frame
     }
     write = partial(frame.assign(**texts).to_csv, index=False, header=header, lineterminator="\n")

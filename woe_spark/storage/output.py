@@ -24,11 +24,20 @@ from woe_spark.storage.record import (
 from woe_spark.storage.swap import PENDING
 
 OutputKind = Literal[
-    "a model", "counts", "an evaluation", "a comparison", "transformed rows", "demo data"
+    "a model",
+    "a scorecard",
+    "scores",
+    "counts",
+    "an evaluation",
+    "a comparison",
+    "transformed rows",
+    "demo data",
 ]
 _KIND_OF_JOB: dict[str, OutputKind] = {
     "fit": "a model",
     "save": "a model",
+    "scorecard": "a scorecard",
+    "score": "scores",
     "count": "counts",
     "evaluate": "an evaluation",
     "compare": "a comparison",
@@ -45,7 +54,7 @@ class Output:
     ) -> None:
         self.folder, self._job, self._overwrite = folder, job, overwrite
         # Spark passes over a name that starts with an underscore.
-        self._record_name = DATASET_RECORD if job == "transform" else RECORD
+        self._record_name = DATASET_RECORD if job in ("transform", "score") else RECORD
         self.keep_apart_from(inputs)
         if folder.parent.exists():
             with locked(folder):

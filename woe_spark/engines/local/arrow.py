@@ -18,6 +18,7 @@ _BATCH_ROWS = 1 << 18
 
 
 class ArrowSource(Source):
+    runs_here = True
     name = "table of Arrow batches"
 
     def __init__(self, data: Any) -> None:

@@ -43,6 +43,7 @@ Reader = Callable[[int], Iterator[pa.Table]]
 class LocalFiles(StoredSource):
     """What the two formats share: a transform, in shares of the rows that follow each other."""
 
+    runs_here = True
     _tasks: Tasks
     _rows = 0  # where the files tell
 

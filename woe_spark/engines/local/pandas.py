@@ -1,6 +1,7 @@
 """Count and transform a pandas DataFrame in this process."""
 
 from collections import Counter
+from collections.abc import Sequence
 from numbers import Real
 from typing import Any
 
@@ -12,6 +13,8 @@ from woe_spark.engines.interface import Hints, Source, Transform
 from woe_spark.engines.local.threads import column_mapper
 from woe_spark.kernel.aggregates.scan import Scan, States
 from woe_spark.kernel.bins.assign import assign
+from woe_spark.kernel.bins.frozen import Variable
+from woe_spark.kernel.bins.points import Scoring
 from woe_spark.kernel.columns.values import Column, Kind, kind_of, plain, text_of
 from woe_spark.kernel.columns.values import encode as encode_values
 from woe_spark.kernel.errors import InputError
@@ -20,6 +23,7 @@ _BATCH_ROWS = 1 << 18
 
 
 class PandasSource(Source):
+    runs_here = True
     name = "pandas DataFrame"
 
     def __init__(self, frame: pd.DataFrame, encoding: str) -> None:
@@ -55,12 +59,26 @@ class PandasSource(Source):
             return scan.run(batches, mapper)
 
     def transform(self, transform: Transform) -> pd.DataFrame:
-        frame, variables, encode, names = (
-            self._frame,
-            transform.variables,
-            transform.encode,
-            transform.names,
+        frame, variables, encode = self._frame, transform.variables, transform.encode
+        kept = (
+            frame if transform.keeps_all else frame[[self._labels[name] for name in transform.kept]]
         )
+        if isinstance(encode, Scoring):
+            return pd.concat([kept, self._scored(variables, encode, transform.names)], axis=1)
+        return pd.concat([kept, self._encoded(variables, encode, transform.names)], axis=1)
+
+    def _scored(
+        self, variables: Sequence[Variable], scoring: Scoring, names: list[str]
+    ) -> pd.DataFrame:
+        columns = [self._column(variable.column) for variable in variables]
+        with column_mapper(len(self._frame)) as mapper:
+            slots = list(mapper(assign, variables, columns))
+        return pa.table(scoring.columns(slots), names).to_pandas().set_axis(self._frame.index)
+
+    def _encoded(
+        self, variables: Sequence[Variable], encode: str, names: list[str]
+    ) -> pd.DataFrame:
+        frame = self._frame
         columns = [self._column(variable.column) for variable in variables]
         # Numbers go straight into the one block that the frame will hold.
         size = 0 if encode == "label" else len(frame)
@@ -76,13 +94,8 @@ class PandasSource(Source):
         with column_mapper(len(self._frame)) as mapper:
             filled = list(mapper(fill, range(len(names))))
         if encode == "label":
-            added = pd.DataFrame(dict(zip(names, filled)), index=frame.index, copy=False)
-        else:
-            added = pd.DataFrame(block.T, index=frame.index, columns=names, copy=False)
-        kept = (
-            frame if transform.keeps_all else frame[[self._labels[name] for name in transform.kept]]
-        )
-        return pd.concat([kept, added], axis=1)
+            return pd.DataFrame(dict(zip(names, filled)), index=frame.index, copy=False)
+        return pd.DataFrame(block.T, index=frame.index, columns=names, copy=False)
 
     def _column(self, name: str) -> Column:
         if name not in self._columns:

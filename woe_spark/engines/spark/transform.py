@@ -13,8 +13,10 @@ from woe_spark.engines.spark.projection import Case, project
 from woe_spark.engines.spark.session import input_errors
 from woe_spark.engines.spark.writing import write_parquet
 from woe_spark.formats.dialects import SPARK
+from woe_spark.formats.score_sql import score_expressions
 from woe_spark.kernel.bins.frozen import Variable
 from woe_spark.kernel.bins.matching import require_fit
+from woe_spark.kernel.bins.points import Scoring, slot_outputs
 from woe_spark.kernel.columns.values import Kind, Value, family
 from woe_spark.kernel.errors import InputError
 from woe_spark.kernel.tasks.transform_work import Written
@@ -31,11 +33,19 @@ def transform_frame(
     variables, names = transform.variables, transform.names
     kinds = {variable.name: kind(variable.column) for variable in variables}
     _refuse_misfits(frame, variables, kinds)
-    cases = [_case(variable, variable.outputs(transform.encode), kinds) for variable in variables]
+    cases = [
+        _case(*pair, kinds) for pair in zip(variables, slot_outputs(variables, transform.encode))
+    ]
     frame, values, helpers = project(frame, cases, "_woe_spark_values")
+    frame = watch(frame)
+    if isinstance(transform.encode, Scoring):
+        # In columns of their own, so that each is worked out once.
+        points = [f"_woe_spark_points_{index}" for index in range(len(values))]
+        frame = frame.selectExpr("*", *map("{} AS {}".format, values, points))
+        values, helpers = score_expressions(transform.encode, points, SPARK), helpers + points
     kept = ["*"] if transform.keeps_all else map(SPARK.name, transform.kept)
     added = (f"{sql} AS {SPARK.name(name)}" for sql, name in zip(values, names))
-    frame = watch(frame).selectExpr(*kept, *added)
+    frame = frame.selectExpr(*kept, *added)
     return frame.drop(*helpers) if helpers and transform.keeps_all else frame
 
 

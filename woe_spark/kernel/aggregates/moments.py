@@ -1,18 +1,15 @@
-"""The weighted sums and cross-products of many variables' WOE."""
+"""Weighted sums and cross-products of many variables' WOE, plain or as a logistic regression needs them."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
-from woe_spark.kernel.aggregates.base import Aggregate, Batch
+from woe_spark.kernel.aggregates.joint import OfSlots
 from woe_spark.kernel.aggregates.rows import Rows
-from woe_spark.kernel.bins.assign import assign
-from woe_spark.kernel.bins.frozen import Variable
-from woe_spark.kernel.columns.values import Floats
+from woe_spark.kernel.columns.values import Floats, Ints
 
-# A block should stay in the processor's cache, yet be long enough to be worth a call for each variable.
-_BLOCK_CELLS, _LEAST_BLOCK_ROWS = 1 << 18, 1 << 12
+_MOST_LOGIT = 300  # so that exp stays finite at a wild guess
 
 
 @dataclass(frozen=True, eq=False)
@@ -25,39 +22,60 @@ class Moments:
         return Moments(self.products + other.products)
 
 
-@dataclass(frozen=True, eq=False)
-class SumMoments(Aggregate[Moments]):
-    variables: Sequence[Variable]
-
-    @property
-    def columns(self) -> tuple[str, ...]:
-        return tuple(variable.column for variable in self.variables)
-
-    @property
-    def categorical(self) -> tuple[str, ...]:
-        return tuple(v.column for v in self.variables if v.type == "category")
-
-    def count(self, batch: Batch, rows: Rows, so_far: object) -> Moments:
+class SumMoments(OfSlots[Moments]):
+    def of_slots(self, slots: Sequence[Ints], rows: Rows) -> Moments:
         products, mass = np.zeros((len(self.variables) + 1,) * 2), rows.mass
-        for part, block in _woe_blocks(self.variables, batch, len(rows.classes)):
+        for part, block in self.woe_blocks(slots, len(rows.classes)):
             if mass is not None:
                 block *= np.sqrt(mass[part])
             products += block @ block.T
         return Moments(products)
 
 
-def _woe_blocks(
-    variables: Sequence[Variable], batch: Batch, size: int
-) -> Iterator[tuple[slice, Floats]]:
-    """Runs of rows, each with a line of ones and a line for each variable's WOE."""
-    slots = [assign(variable, batch[variable.column], allow_unseen=True) for variable in variables]
-    woes = [np.array(variable.outputs("woe"), float) for variable in variables]
-    step = max(_LEAST_BLOCK_ROWS, _BLOCK_CELLS // len(variables))
-    for start in range(0, size, step):
-        part = slice(start, min(start + step, size))
-        block = np.empty((len(variables) + 1, part.stop - start))
-        block[0] = 1
-        for line, woe, found in zip(block[1:], woes, slots):
-            # Every slot is in range. The default mode would copy `out`.
-            woe.take(found[part], out=line, mode="clip")
-        yield part, block
+@dataclass(frozen=True, eq=False)
+class Likelihoods:
+    """At each guess: the log-likelihood, its gradient, and minus its Hessian.
+
+    `witness` is a sum over each column that depends on no guess, so it shows if the rows change.
+    """
+
+    values: Floats
+    gradients: Floats
+    hessians: Floats
+    witness: Floats
+
+    def __add__(self, other: "Likelihoods") -> "Likelihoods":
+        return Likelihoods(
+            self.values + other.values,
+            self.gradients + other.gradients,
+            self.hessians + other.hessians,
+            self.witness + other.witness,
+        )
+
+
+@dataclass(frozen=True, eq=False)
+class SumLikelihoods(OfSlots[Likelihoods]):
+    """Each line of `guesses` is an intercept, and a coefficient for each variable."""
+
+    guesses: Floats
+    bad_classes: Sequence[bool]
+
+    def of_slots(self, slots: Sequence[Ints], rows: Rows) -> Likelihoods:
+        count, width = self.guesses.shape
+        values, gradients = np.zeros(count), np.zeros((count, width))
+        hessians, witness = np.zeros((count, width, width)), np.zeros(width)
+        bads = np.array(self.bad_classes, float).take(rows.classes)
+        masses = np.ones(len(bads)) if rows.mass is None else rows.mass
+        for part, block in self.woe_blocks(slots, len(bads)):
+            bad, mass = bads[part], masses[part]
+            logits = (self.guesses @ block).clip(-_MOST_LOGIT, _MOST_LOGIT)
+            odds = np.exp(logits)
+            good = 1 / (1 + odds)
+            values += (bad * logits + np.log(good)) @ mass
+            gradients += ((bad - odds * good) * mass) @ block.T
+            witness += block @ (mass * (1 + bad))
+            scaled = np.empty_like(block)
+            for hessian, spread in zip(hessians, np.sqrt(odds * mass) * good):
+                np.multiply(block, spread, out=scaled)
+                hessian += scaled @ scaled.T
+        return Likelihoods(values, gradients, hessians, witness)

@@ -11,11 +11,12 @@ import pyarrow as pa
 from woe_spark.kernel.aggregates.categories import CategoryCounts, Skipped
 from woe_spark.kernel.aggregates.cells import Cells
 from woe_spark.kernel.aggregates.date_orders import DateOrders
-from woe_spark.kernel.aggregates.moments import Moments
+from woe_spark.kernel.aggregates.moments import Likelihoods, Moments
 from woe_spark.kernel.aggregates.notation import Notation
 from woe_spark.kernel.aggregates.numbers import EdgeCounts, NumberCounts, WindowCounts
 from woe_spark.kernel.aggregates.periods import PeriodCounts
 from woe_spark.kernel.aggregates.rows import RowCounts
+from woe_spark.kernel.aggregates.scores import ScoreCounts, ScorePairs
 from woe_spark.kernel.aggregates.slots import SlotCounts
 from woe_spark.kernel.readers.csv_types import CsvProfile, Header, Profile
 
@@ -45,12 +46,15 @@ _TYPES = {
         DateOrders,
         EdgeCounts,
         Header,
+        Likelihoods,
         Moments,
         Notation,
         NumberCounts,
         PeriodCounts,
         Profile,
         RowCounts,
+        ScoreCounts,
+        ScorePairs,
         Skipped,
         SlotCounts,
         Trouble,

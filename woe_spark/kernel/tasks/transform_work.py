@@ -12,6 +12,7 @@ import pyarrow.parquet as pq
 from woe_spark.kernel.aggregates.scan import Mapper
 from woe_spark.kernel.bins.assign import assign
 from woe_spark.kernel.bins.frozen import Variable
+from woe_spark.kernel.bins.points import Scoring
 from woe_spark.kernel.columns.values import Floats, Ints, doubles
 
 OUTPUT_TYPES = {"woe": pa.float64(), "bin": pa.int32(), "label": pa.string()}
@@ -39,19 +40,23 @@ class Written:
 
 
 class TransformWork:
-    """The `kept` columns, then a column of these `names` for each variable."""
+    """The `kept` columns, then those of these `names`: one for each variable, or a card's outputs."""
 
     def __init__(
         self,
         variables: Sequence[Variable],
-        encode: str,
+        encode: str | Scoring,
         names: Sequence[str],
         kept: pa.Schema,
         frequency: str | None = None,
     ) -> None:
         self._variables, self._kept, self._frequency = variables, kept, frequency
-        self._outputs = [pa.array(v.outputs(encode), OUTPUT_TYPES[encode]) for v in variables]
-        self.schema = pa.schema([*kept, *((name, OUTPUT_TYPES[encode]) for name in names)])
+        if isinstance(encode, Scoring):
+            self._scoring, self._outputs, added = encode, [], encode.schema
+        else:
+            self._outputs = [pa.array(v.outputs(encode), OUTPUT_TYPES[encode]) for v in variables]
+            added = [(name, OUTPUT_TYPES[encode]) for name in names]
+        self.schema = pa.schema([*kept, *added])
 
     @property
     def columns(self) -> list[str]:
@@ -72,17 +77,21 @@ class TransformWork:
             written.rows += len(rows)
             written.size += len(rows) if times is None else int(times.sum())
 
-        def output(variable: Variable, outputs: pa.Array) -> pa.Array:
+        def slots_of(variable: Variable) -> Ints:
             slots = assign(variable, rows[variable.column])
             if written is not None:
                 written.untrained[variable.name] += _rows_in(slots, variable.untrained, times)
                 written.other[variable.name] += _rows_in(slots, variable.pooled, times)
-            return outputs.take(slots)
+            return slots
 
+        if self._outputs:
+            added = mapper(
+                lambda v, outputs: outputs.take(slots_of(v)), self._variables, self._outputs
+            )
+        else:
+            added = self._scoring.columns(list(mapper(slots_of, self._variables)))
         kept = (rows[column.name].cast(column.type) for column in self._kept)
-        return pa.table(
-            [*kept, *mapper(output, self._variables, self._outputs)], schema=self.schema
-        )
+        return pa.table([*kept, *added], schema=self.schema)
 
     def write(self, tables: Iterable[pa.Table], path: str, even_if_empty: bool = False) -> Written:
         written = Written()

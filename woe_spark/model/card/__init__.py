@@ -1,0 +1,1 @@
+"""The scorecard: a regression on a model's WOE, as points."""
