@@ -232,3 +232,10 @@ def test_bad_rows_and_too_many_candidates_are_refused(model, loans, monkeypatch)
     monkeypatch.setattr(building, "MAX_CANDIDATES", 3)
     with pytest.raises(ws.InputError, match=r"up to 3 candidates.*select"):
         model.scorecard(None)
+
+
+def test_a_key_stays_out_though_it_predicts(loans):
+    rows = loans.sort_values("bureau_score").assign(account=range(len(loans)))
+    model = ws.fit(rows, "default", columns=["account", "age"])
+    assert model.scorecard(rows).variables == ["age"]
+    assert model.scorecard(rows, force="account").variables == ["account", "age"]

@@ -126,6 +126,8 @@ class Newton:
 
     def _guess(self, members: Members) -> Floats:
         surface, step = self.surface(members), self._step(members)
+        if not surface.at[1:].any():
+            step = _as_discriminant(surface, step)
         length = math.sqrt(max(step @ surface.hessian @ step / surface.hessian[0, 0], 1e-300))
         guess = surface.at + step * min(1, _LONGEST_STEP / length) * self._damping.get(members, 1)
         return guess * np.array([True, *(name in members for name in self._names)])
@@ -148,6 +150,14 @@ class Newton:
             raise InputError(
                 f"the regression does not converge for {sample_of(names)}; leave one out"
             )
+
+
+def _as_discriminant(null: Surface, step: Floats) -> Floats:
+    """Turn the first step into Fisher's discriminant, which starts about a pass nearer to the end."""
+    rate, scale = 1 / (1 + math.exp(-null.at[0])), null.hessian[0, 0]
+    means, gap = null.hessian[0, 1:] / scale, null.gradient[1:] / scale
+    slopes = step[1:] / (1 - min(rate * (1 - rate) * gap @ step[1:], 0.5))
+    return np.append(-slopes @ (means + (0.5 - rate) * gap), slopes)
 
 
 def p_value(z: float) -> float:

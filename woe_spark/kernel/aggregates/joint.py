@@ -13,7 +13,7 @@ from woe_spark.kernel.bins.frozen import Variable
 from woe_spark.kernel.columns.values import Floats, Ints
 
 # A block should stay in the processor's cache, yet be long enough to be worth a call for each variable.
-_BLOCK_CELLS, _LEAST_BLOCK_ROWS = 1 << 18, 1 << 12
+_BLOCK_CELLS, _LEAST_BLOCK_ROWS = 1 << 17, 1 << 12
 _PIECE_ROWS = 1 << 15
 
 

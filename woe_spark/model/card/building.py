@@ -174,6 +174,11 @@ def _fitted(
         [f"force: {name!r} cannot stay: {unfit[name]}" for name in options.force if name in unfit]
     )
     unfit |= {name: "its WOE is constant" for name in null.names if collinearity.is_constant(name)}
+    for name in null.names if options.stepwise else ():
+        if name not in options.force and any(
+            note.code == "key" for note in model.by_name[name].notes
+        ):
+            unfit[name] = "it may be a key; name it in force if it is not"
     null = null.only([name for name in null.names if name not in unfit])
     spans = {name: float(np.ptp(v.outputs("woe"))) for name, v in passes.variables.items()}
     why = "force names it" if options.stepwise else "stepwise is false"
