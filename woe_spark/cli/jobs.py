@@ -1,4 +1,4 @@
-"""The jobs behind the commands. Each returns its exit code."""
+"""The jobs that read rows or counts. Each returns its exit code."""
 
 from argparse import Namespace
 from collections.abc import Mapping
@@ -16,7 +16,6 @@ from woe_spark.engines.interface import StoredSource
 from woe_spark.fitting.counts import Counts
 from woe_spark.fitting.opening import open_training_rows
 from woe_spark.fitting.scans import count_source
-from woe_spark.formats.cases import as_file, case_rows
 from woe_spark.kernel.bins.points import Scoring
 from woe_spark.kernel.errors import InputError, refuse
 from woe_spark.model import Model, monitoring, new_rows
@@ -32,7 +31,6 @@ from woe_spark.model.state import ModelState
 from woe_spark.reporting.card import card_files
 from woe_spark.reporting.comparing import comparison_files
 from woe_spark.reporting.writing import report_files
-from woe_spark.storage.output import replace_file
 from woe_spark.storage.record import timed
 
 
@@ -198,50 +196,3 @@ def compare(arguments: Namespace, runtime: Runtime) -> int:
                 (staging / name).write(content)
         print(f"\nWrote {job.output.folder}: report.html, bins.csv and summary.csv")
     return 0
-
-
-def export(arguments: Namespace, runtime: Runtime) -> int:
-    engine = runtime.engine_for_files(list(filter(None, [arguments.model, arguments.cases])))
-    model, is_sql = (
-        api.load_from(engine.locate(arguments.model)),
-        arguments.dialect not in (None, "pmml"),
-    )
-    _check_export(arguments, isinstance(model, Scorecard), is_sql)
-    reasons = (0 if is_sql else 4) if arguments.reasons is None else arguments.reasons
-    if arguments.cases is not None:
-        if isinstance(model, Scorecard):
-            rows = model.score(case_rows(model.state.used.variables), reasons=reasons)
-        else:
-            rows = model.transform(case_rows(model.fitted.variables), arguments.encode or "woe")
-        if arguments.cases:
-            replace_file(engine.locate(arguments.cases), as_file(rows, arguments.cases))
-        else:
-            print(as_file(rows, ".csv").decode(), end="")
-    elif isinstance(model, Model):
-        print(
-            model.to_sql(
-                arguments.dialect, arguments.table, arguments.encode or "woe", arguments.keep
-            ),
-            end="",
-        )
-    elif is_sql:
-        print(model.to_sql(arguments.dialect, arguments.table, arguments.keep, reasons), end="")
-    else:
-        print(model.to_pmml(reasons), end="")
-    return 0
-
-
-def _check_export(arguments: Namespace, is_card: bool, is_sql: bool) -> None:
-    name = (arguments.cases or ".csv").lower()
-    problems = {
-        "SQL needs --table: the table that it reads": is_sql and arguments.table is None,
-        "--table and --keep are only for SQL": not is_sql and (arguments.table or arguments.keep),
-        "--encode is for bins; export the scorecard's model.json for those": is_card
-        and arguments.encode,
-        "PMML and --reasons need a scorecard, and this model holds only bins": not is_card
-        and (arguments.dialect == "pmml" or arguments.reasons),
-        "the file for --cases should end in .csv or .parquet": not name.endswith(
-            (".csv", ".parquet")
-        ),
-    }
-    refuse([problem for problem, is_so in problems.items() if is_so])
