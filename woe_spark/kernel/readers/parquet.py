@@ -15,6 +15,8 @@ _TEXT_BYTES = 32 << 20
 _BYTES_PER_INDEX = 8  # text that takes more for each row is not held in a dictionary
 _MOST_LONG_ROWS = 1 << 13
 _WHOLE_GROUP_BYTES = 256 << 20  # a larger row group is read a piece at a time
+# pyarrow 18 can fail on a sound file when it reads through a buffer (GH-43949).
+_BUFFER_BYTES = 0 if pa.__version__.startswith("18.") else 1 << 18
 
 
 class LeaveToSpark(Exception):
@@ -123,7 +125,7 @@ def _decode(
         metadata=metadata,
         # A dictionary of long texts would grow through the whole row group, however small the batches.
         read_dictionary=[name for name in texts if name not in long_texts],
-        buffer_size=1 << 18 if long_texts or max(sizes) > _WHOLE_GROUP_BYTES else 0,
+        buffer_size=_BUFFER_BYTES if long_texts or max(sizes) > _WHOLE_GROUP_BYTES else 0,
         pre_buffer=False,
         page_checksum_verification=True,
         coerce_int96_timestamp_unit="us",
