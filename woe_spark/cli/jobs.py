@@ -158,9 +158,8 @@ def evaluate(arguments: Namespace, runtime: Runtime) -> int:
     model, labels = job.load(arguments.model), not arguments.no_labels
     evaluation: Evaluation | CardEvaluation
     with timed(job.record, "scan"), runtime.progress(job.engine, "scanning"):
-        by = [arguments.by] if arguments.by else []
         state = model.state.used if isinstance(model, Scorecard) else model.fitted
-        rows = new_rows.open_rows(state, job.data, by, job.engine, reading)
+        rows = new_rows.open_to_evaluate(state, job.data, arguments.by, job.engine, reading)
         job.reads(rows.source)
         if isinstance(model, Scorecard):
             evaluation = CardEvaluation(model.state, model.model.evidence, rows, labels)

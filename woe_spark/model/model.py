@@ -131,8 +131,7 @@ class Model:
         **reading: Any,
     ) -> Evaluation:
         """Count new rows on these bins, in one scan. `labels=False` ignores their target."""
-        also = [] if by is None or by == "" else [str(by)]
-        rows = new_rows.open_rows(self.fitted, data, also, spark, reading)
+        rows = new_rows.open_to_evaluate(self.fitted, data, by, spark, reading)
         return Evaluation(
             new_rows.count_rows(self.fitted, rows, labels), self.fitted, self.evidence
         )

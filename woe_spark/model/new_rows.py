@@ -68,6 +68,12 @@ def open_rows(
     return Opened(source, variables, list(dict.fromkeys(others.values())))
 
 
+def open_to_evaluate(
+    fitted: ModelState, data: Any, by: object, spark: Any, reading: Mapping[str, Any]
+) -> Opened:
+    return open_rows(fitted, data, [] if by is None or by == "" else [str(by)], spark, reading)
+
+
 def open_labelled(
     fitted: ModelState, data: Any, spark: Any, reading: Mapping[str, Any]
 ) -> tuple[Source, list[Variable], Roles]:

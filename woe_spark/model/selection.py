@@ -15,7 +15,7 @@ from woe_spark.model.evaluation import Evaluation
 from woe_spark.model.evidence import Evidence
 from woe_spark.model.revising import Reviser
 from woe_spark.model.state import ModelState
-from woe_spark.model.tables import ivs_of
+from woe_spark.model.tables import best_iv_first, ivs_of
 
 _OPTIONS = ("min_iv", "names", "max_psi", "max_corr", "data", "by", *ReadOptions.model_fields)
 
@@ -61,7 +61,7 @@ def correlated(state: ModelState, matrix: pd.DataFrame, max_corr: float) -> dict
     """From the highest IV down, a variable goes if it is too close to one that stayed."""
     names, values = list(state.by_name), matrix.fillna(0).to_numpy()
     kept, reasons = list[int](), {}
-    for index in np.argsort(np.negative(ivs_of(state.variables)), kind="stable"):
+    for index in best_iv_first(state.variables):
         closeness = np.abs(values[index, kept])
         if closeness.max(initial=0) <= max_corr:
             kept.append(index)

@@ -136,3 +136,8 @@ def ivs_of(variables: Sequence[Variable]) -> list[float]:
 
 def _as_json(bin_: Bin) -> str:
     return json.dumps(list(map(plain, bin_.values)), ensure_ascii=False) if bin_.values else "[]"
+
+
+def best_iv_first(variables: Sequence[Variable]) -> list[int]:
+    """Their places. The earlier one wins a tie."""
+    return np.argsort(np.negative(ivs_of(variables)), kind="stable").tolist()

@@ -22,7 +22,7 @@ from woe_spark.model.card.passes import Passes
 from woe_spark.model.card.score_tables import Sample
 from woe_spark.model.card.state import CardState, Development, Term, scale_of
 from woe_spark.model.state import ModelState
-from woe_spark.model.tables import ivs_of
+from woe_spark.model.tables import best_iv_first
 
 _FARTHEST_SCORE = 2_000_000
 
@@ -137,10 +137,7 @@ def _candidates(model: ModelState, options: CardOptions) -> tuple[Variable, ...]
     _wording(model, options)
     if options.coefficients is not None and (not named or "intercept" not in options.coefficients):
         raise InputError('coefficients needs "intercept" and at least one variable')
-    by_iv = (
-        model.variables[i].name
-        for i in np.argsort(np.negative(ivs_of(model.variables)), kind="stable")
-    )
+    by_iv = (model.variables[i].name for i in best_iv_first(model.variables))
     names = named or list(dict.fromkeys([*options.force, *by_iv]))
     if len(names) > MAX_CANDIDATES:
         raise InputError(

@@ -100,8 +100,7 @@ class Scorecard:
         **reading: Any,
     ) -> CardEvaluation:
         """Validate and monitor the score and its variables on new rows, in one scan."""
-        also = [] if by is None or by == "" else [str(by)]
-        rows = new_rows.open_rows(self.state.used, data, also, spark, reading)
+        rows = new_rows.open_to_evaluate(self.state.used, data, by, spark, reading)
         return CardEvaluation(self.state, self.model.evidence, rows, labels)
 
     def to_sql(self, dialect: str, table: str, keep: Names = None, reasons: int = 0) -> str:
