@@ -16,6 +16,7 @@ from woe_spark.storage.location import is_remote
 
 _CLEAR_LINE = "\r\033[K"
 _CANCEL_SECONDS = 10
+_QUIET_POLLS = 15
 
 
 class Runtime(ExitStack):
@@ -48,8 +49,11 @@ class Runtime(ExitStack):
 
         def cancel() -> None:
             # Again and again, because a write that is still being planned has no job yet.
+            # Spark reports a task some time after it starts, so one quiet answer is not enough.
+            quiet = 0
             with suppress(Exception):
-                while engine.cancel() or not ended.is_set():
+                while quiet < _QUIET_POLLS:
+                    quiet = 0 if engine.cancel() or not ended.is_set() else quiet + 1
                     time.sleep(0.1)
 
         canceller = threading.Thread(target=cancel, daemon=True)
