@@ -3,7 +3,7 @@
 import subprocess
 import sys
 
-SUITES = ["headline", "chart", "features", "commands", "scale", "quality", "scorecard"]
+SUITES = ["headline", "chart", "feeds", "features", "commands", "scale", "quality", "scorecard"]
 
 for suite in sys.argv[1:] or SUITES:
     if suite not in SUITES:

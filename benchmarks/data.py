@@ -6,6 +6,7 @@ from pathlib import Path
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.csv
 import pyarrow.parquet as pq
 
 FOLDER = Path(__file__).parents[1] / ".benchmark"
@@ -86,6 +87,14 @@ def parquet(generator: str, rows: int, columns: int, files: int = 4, copies: int
                 os.link(part, folder / f"part-{index}-{copy}.parquet")
         (folder / "_SUCCESS").touch()
     return str(folder)
+
+
+def csv(generator: str, rows: int, columns: int) -> str:
+    file = FOLDER / f"{generator}-{rows}x{columns}.csv"
+    if not file.exists():
+        table = pq.read_table(parquet(generator, rows, columns), columns=[*variables(columns), "y"])
+        pyarrow.csv.write_csv(table, file, pyarrow.csv.WriteOptions(quoting_style="none"))
+    return str(file)
 
 
 def variables(columns: int) -> list[str]:

@@ -9,6 +9,7 @@ from pyspark.ml.feature import Bucketizer, QuantileDiscretizer
 from pyspark.sql import SparkSession
 
 import woe_spark as ws
+from benchmarks.data import FOLDER
 from woe_spark.engines.spark.session import get_session
 from woe_spark.methods.chimerge import chimerge
 from woe_spark.methods.rules import Measures, Population, Rules
@@ -17,9 +18,15 @@ from woe_spark.methods.rules import Measures, Population, Rules
 def session(memory: str = "4g") -> SparkSession:
     """Spark's own defaults, but for memory and noise."""
     quiet = {"spark.log.level": "FATAL", "spark.ui.showConsoleProgress": "false"}
-    return get_session(
-        settings={"spark.master": "local[2]", "spark.driver.memory": memory, **quiet}
-    )
+    mount = {"spark.hadoop.fs.viewfs.mounttable.remote.link./data": FOLDER.as_uri()}
+    warehouse = {"spark.sql.warehouse.dir": str(FOLDER / "warehouse")}
+    settings = {"spark.master": "local[2]", "spark.driver.memory": memory}
+    return get_session(settings=settings | quiet | mount | warehouse)
+
+
+def as_remote(path: str) -> str:
+    """The same files, on a file system that only Hadoop can open."""
+    return path.replace(str(FOLDER), "viewfs://remote/data")
 
 
 def drain(frame: Any) -> None:

@@ -1,4 +1,6 @@
+import logging
 import os
+import shutil
 import sys
 import sysconfig
 from pathlib import Path
@@ -45,6 +47,29 @@ def mount(tmp_path_factory):
     return tmp_path_factory.mktemp("mount")
 
 
+def speculation_settings(home):
+    """Spark never copies a slow task to the same host, so each executor gets a loopback address."""
+    java, real = home / "jdk/bin/java", shutil.which("java", path=_java_path())
+    java.parent.mkdir(parents=True)
+    java.write_text(
+        "#!/bin/bash\nfor word; do\n"
+        "  case $last in --executor-id) id=$word;; --hostname) word=127.0.0.$((id + 2));; esac\n"
+        f'  words+=("$word"); last=$word\ndone\nexec "{real}" "${{words[@]}}"\n'
+    )
+    java.chmod(0o755)
+    return {
+        "spark.executorEnv.JAVA_HOME": str(home / "jdk"),
+        "spark.speculation": "true",
+        "spark.speculation.quantile": "0.5",
+        "spark.speculation.minTaskRuntime": "3s",
+        "spark.speculation.efficiency.enabled": "false",
+    }
+
+
+def _java_path():
+    return f"{os.environ.get('JAVA_HOME', '/nowhere')}/bin:{os.environ['PATH']}"
+
+
 @pytest.fixture(scope="session")
 def spark(mode, mount, tmp_path_factory):
     """A session whose Python workers cannot import woe_spark."""
@@ -66,6 +91,8 @@ def spark(mode, mount, tmp_path_factory):
         "spark.sql.warehouse.dir": str(home / "warehouse"),
         "spark.hadoop.fs.viewfs.mounttable.test.link./mount": mount.as_uri(),
     }
+    if jars := os.environ.get("WOE_SPARK_S3A_JARS"):
+        options["spark.driver.extraClassPath"] = jars
     builder = SparkSession.builder.config(map=options)
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("PYSPARK_PYTHON", str(python))
@@ -77,6 +104,8 @@ def spark(mode, mount, tmp_path_factory):
             patch.setenv("SPARK_HOME", str(Path(pyspark.__file__).parent))
             patch.setenv("SPARK_SCALA_VERSION", "2.13")
             master = "local[2,2]" if mode == "local" else "local-cluster[2,1,1024]"
+            if mode == "cluster":
+                builder = builder.config(map=speculation_settings(home))
             session = builder.master(master).getOrCreate()
     yield session
     session.stop()
@@ -131,3 +160,16 @@ def each_engine(request, spark, monkeypatch):
     if request.param == "local":
         monkeypatch.setattr("woe_spark.engines.choosing._spark_is_at_hand", lambda: False)
     return request.param
+
+
+@pytest.fixture
+def feeds(caplog):
+    """Gives what the log has said of feeds since it was last asked."""
+    caplog.set_level(logging.INFO, "woe_spark")
+
+    def said():
+        lines = [line for line in caplog.messages if line.startswith(("scanning", "transforming"))]
+        caplog.clear()
+        return "\n".join(lines)
+
+    return said

@@ -20,7 +20,7 @@ from tests.helpers import (
     fit_one,
     write_parquet,
 )
-from woe_spark.engines.spark import parquet, projection
+from woe_spark.engines.spark import direct, projection
 from woe_spark.model.new_rows import open_to_transform
 from woe_spark.storage.location import ArrowLocation
 
@@ -46,7 +46,7 @@ def test_feed_order_and_partitioning_never_change_the_table(
 ):
     caplog.set_level(logging.INFO, "woe_spark")
     monkeypatch.setattr("woe_spark.kernel.tasks.parquet_work._LEAST_TASK_BYTES", 1 << 19)
-    monkeypatch.setattr(parquet, "task_count", lambda spark: 5)
+    monkeypatch.setattr(direct, "task_count", lambda spark: 5)
     frame = shapes()
     expected = as_csv(ws.fit(frame, "y", **options))
     many = write_parquet(frame.sample(frac=1, random_state=0), tmp_path / "many", files=5)
@@ -164,7 +164,9 @@ def test_the_session_is_left_as_it_was(spark, tmp_path, loans):
 def test_loops_over_many_variables_give_the_same_values(spark, tmp_path, monkeypatch):
     model, rows = awkward_model()
     path = write_parquet(rows, tmp_path / "rows")
-    source, transform = open_to_transform(model.fitted, path, "bin", None, spark, {})
+    source, transform = open_to_transform(
+        model.fitted, path, "bin", None, spark, {"reader": "spark"}
+    )
     found = []
     for most in (1000, 0):
         monkeypatch.setattr(projection, "_most_without_loops", lambda spark, most=most: most)

@@ -140,7 +140,7 @@ def test_from_csv_too(spark, cli, tmp_path, loans):
 
 
 def test_rows_keep_their_order_over_many_parts(cli, tmp_path, loans, monkeypatch):
-    monkeypatch.setattr("woe_spark.engines.local.files._PART_BYTES", 20_000)
+    monkeypatch.setattr("woe_spark.kernel.tasks.parquet_work._PART_BYTES", 20_000)
     model = ws.fit(loans, **LOANS)
     model.save(tmp_path / "model")
     write_parquet(loans, tmp_path / "rows", files=2, row_group_size=700)

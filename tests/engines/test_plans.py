@@ -10,7 +10,7 @@ import woe_spark as ws
 from tests.helpers import LOANS, as_csv, write_parquet
 from woe_spark.engines.spark import frame as frame_source
 from woe_spark.engines.spark import runner
-from woe_spark.engines.spark.session import reads_columns_apart
+from woe_spark.engines.spark.plans import find_file_scan, reads_columns_apart
 
 
 def table(columns, rows=2000):
@@ -68,10 +68,12 @@ def test_a_task_killed_in_mid_scan_counts_nothing_twice(spark, tmp_path, loans):
 def test_a_wide_scan_is_split_by_columns_only_where_that_is_safe(spark, tmp_path):
     frame = table(300)
     rows = spark.read.parquet(write_parquet(frame, tmp_path / "t", files=2))
-    assert reads_columns_apart(rows.where("x0 > 0").drop("x1"))
-    assert not reads_columns_apart(rows.where("rand() > 0.5"))
-    assert not reads_columns_apart(rows.repartition(2))
-    assert as_csv(ws.fit(rows, "y", where="x0 > 0")) == as_csv(ws.fit(frame.query("x0 > 0"), "y"))
+    assert reads_columns_apart(find_file_scan(rows.where("x0 > 0").drop("x1")))
+    assert not reads_columns_apart(find_file_scan(rows.where("rand() > 0.5")))
+    assert not reads_columns_apart(find_file_scan(rows.repartition(2)))
+    for reader in ("auto", "spark"):
+        found = ws.fit(rows, "y", where="x0 > 0", reader=reader)
+        assert as_csv(found) == as_csv(ws.fit(frame.query("x0 > 0"), "y"))
 
 
 def test_a_sum_of_filtered_counts_records_each_filter(spark):

@@ -148,7 +148,7 @@ def _open_frame(data: Any, options: ReadOptions) -> Source:
 
         if options.engine == "local":
             raise InputError("a Spark DataFrame needs Spark, so engine cannot be local")
-        return open_frame(data, options.where)
+        return open_frame(data, options)
     if isinstance(data, pd.DataFrame):
         source: Source = PandasSource(data, options.encoding)
     elif not is_in_memory(data):

@@ -1,6 +1,7 @@
 """CSV files as a source. One pass finds how each column reads; later ones read it that way."""
 
 from abc import abstractmethod
+from dataclasses import replace
 from functools import partial
 
 from woe_spark.config.options import ReadOptions
@@ -21,7 +22,7 @@ from woe_spark.kernel.readers.csv_types import (
 from woe_spark.kernel.readers.expected import Expected
 from woe_spark.kernel.readers.files import CHUNK_BYTES
 from woe_spark.kernel.tasks.csv_work import CsvWork
-from woe_spark.kernel.tasks.running import Watch, Work, unwatched
+from woe_spark.kernel.tasks.running import Tables, Watch, Work, unwatched
 
 _MOST_PARTS = 4  # every part reads the whole file, so more would gain little
 
@@ -71,6 +72,14 @@ class CsvSource(StoredSource):
     def scan(self, scan: Scan) -> States:
         readings = {name: self._readings[name] for name in scan.columns}
         return self._run(partial(self._work.count, scan, readings), len(scan.aggregates))
+
+    def _reading_to_keep(self, column: str) -> str:
+        return "text" if column in self._respelt else self._readings[column]
+
+    def _tables_to_keep(self, thrift: int = 1) -> Tables:
+        """A task takes whole files, which keeps their rows in order."""
+        readings = {name: self._reading_to_keep(name) for name in self.names}
+        return partial(replace(self._work, parts=1).tables, readings, thrift)
 
     def _choose_readings(self, found: CsvProfile, options: ReadOptions, expected: Expected) -> None:
         header = found.header

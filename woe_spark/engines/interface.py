@@ -6,6 +6,8 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, NamedTuple
 
+import pyarrow as pa
+
 from woe_spark.config.options import ReadOptions
 from woe_spark.formats.sql import output_names
 from woe_spark.kernel.aggregates.base import Aggregate
@@ -16,7 +18,7 @@ from woe_spark.kernel.bins.points import Scoring
 from woe_spark.kernel.columns.values import Kind, Value
 from woe_spark.kernel.errors import InputError
 from woe_spark.kernel.readers.expected import Expected
-from woe_spark.kernel.tasks.transform_work import Written
+from woe_spark.kernel.tasks.transform_work import TransformWork, Written
 from woe_spark.storage.location import Location
 
 
@@ -42,6 +44,15 @@ class Transform:
     @cached_property
     def names(self) -> list[str]:
         return output_names(self.variables, self.encode, self.kept)
+
+    @property
+    def columns(self) -> list[str]:
+        """What it reads."""
+        counted = [self.frequency] if self.frequency else []
+        return list(dict.fromkeys([*self.kept, *(v.column for v in self.variables), *counted]))
+
+    def work(self, kept: pa.Schema) -> TransformWork:
+        return TransformWork(self.variables, self.encode, self.names, kept, self.frequency)
 
 
 class Source(ABC):

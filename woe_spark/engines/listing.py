@@ -80,14 +80,26 @@ class Listing:
             raise InputError(f"{self.path} is {other[1]}; the input must be Parquet or CSV")
         return False if _CSV.search(self.files[0]) else None
 
-    def filled_local_files(self) -> set[str]:
-        return {path for path in map(path_of, self.files) if Path(path).stat().st_size}
+    def local_sizes(self) -> dict[str, int]:
+        """By URI, the files that have any bytes."""
+        sizes = {uri: Path(path_of(uri)).stat().st_size for uri in self.files}
+        return {uri: size for uri, size in sizes.items() if size}
 
-    def refuse_empty_files(self, filled_paths: Collection[str]) -> None:
+    def refuse_empty_files(self, filled: Iterable[str]) -> None:
         """Spark passes over a file of no bytes in silence. As Parquet, it has lost its rows."""
+        filled_paths = set(map(path_of, filled))
         for uri in self.files:
             if path_of(uri) not in filled_paths and not _HIVE_BUCKET.search(uri):
                 raise InputError(f"{shown(uri)} is damaged: it has no bytes, so its rows are lost")
+
+
+def literal_path(uri: str) -> str:
+    """A listed file as a path that Spark reads."""
+    return without_patterns(unquote(uri))
+
+
+def without_patterns(path: str) -> str:
+    return re.sub(r"[][{}*?\\]", r"\\\g<0>", path)
 
 
 def _partition_type(values: set[str]) -> pa.DataType:

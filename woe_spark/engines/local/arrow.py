@@ -12,7 +12,6 @@ from woe_spark.kernel.aggregates.scan import Scan, States, columns_of
 from woe_spark.kernel.columns.values import Kind, kind_of_type, plain, values_of
 from woe_spark.kernel.errors import InputError
 from woe_spark.kernel.readers.batches import gather
-from woe_spark.kernel.tasks.transform_work import TransformWork
 
 _BATCH_ROWS = 1 << 18
 
@@ -57,9 +56,9 @@ class ArrowSource(Source):
         for name in transform.kept:
             self.kind(name)
         kept = pa.schema(map(self._schema.field, transform.kept))
-        work = TransformWork(transform.variables, transform.encode, transform.names, kept)
+        work = transform.work(kept)
         with column_mapper(getattr(self._data, "num_rows", _BATCH_ROWS)) as mapper:
-            parts = [work.apply(table, mapper) for table in self._tables(work.columns)]
+            parts = [work.apply(table, mapper) for table in self._tables(transform.columns)]
         return pa.concat_tables(parts or [work.schema.empty_table()])
 
     def _tables(self, names: list[str]) -> Iterator[pa.Table]:

@@ -25,7 +25,7 @@ class LocalEngine(Engine):
         if not _is_parquet(listing):
             return LocalCsvSource(listing, options, expected, self._tasks)
         self._refuse_tables(path, folders_above(listing.files[0]))
-        listing.refuse_empty_files(listing.filled_local_files())
+        listing.refuse_empty_files(listing.local_sizes())
         return LocalParquetSource(listing, self._tasks)
 
     def locate(self, path: str) -> Location:

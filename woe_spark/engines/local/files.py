@@ -1,11 +1,9 @@
 """Local Parquet and CSV files as sources. They run the tasks that Spark's executors run."""
 
 import logging
-import math
 import os
 from abc import abstractmethod
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import replace
 from datetime import datetime
 from pathlib import Path
 from typing import Any
@@ -21,21 +19,17 @@ from woe_spark.engines.local.threads import Tasks, as_input, thread_count
 from woe_spark.kernel.aggregates.scan import Scan, States
 from woe_spark.kernel.columns.values import Kind, kind_of_type
 from woe_spark.kernel.errors import InputError
-from woe_spark.kernel.readers.batches import batch_rows, gather
 from woe_spark.kernel.readers.csv_types import type_of_reading
 from woe_spark.kernel.readers.expected import Expected
 from woe_spark.kernel.readers.files import open_file, path_of
-from woe_spark.kernel.readers.parquet import LeaveToSpark
+from woe_spark.kernel.readers.parquet import Conforming, LeaveToSpark
 from woe_spark.kernel.readers.parquet_schema import merge_schemas, stored_schema
-from woe_spark.kernel.tasks.parquet_work import ParquetRows, ParquetWork, plan_tasks
+from woe_spark.kernel.tasks.parquet_work import ParquetRows, ParquetWork, plan_tasks, plan_writes
 from woe_spark.kernel.tasks.running import Work
 from woe_spark.kernel.tasks.transform_work import TransformWork, Written
 from woe_spark.storage.location import Location
 
 log = logging.getLogger("woe_spark")
-
-_PART_BYTES = 128 << 20
-_LEAST_PART_BYTES = 4 << 20
 
 Reader = Callable[[int], Iterator[pa.Table]]
 
@@ -67,15 +61,15 @@ class LocalFiles(StoredSource):
             part = folder / f"part-{number:05}.parquet"
             return work.write(read(number), str(part), even_if_empty=not number)
 
-        return sum(self._tasks.map(write_share, count, self._rows), Written())
+        try:
+            return sum(self._tasks.map(write_share, count, self._rows), Written())
+        except LeaveToSpark as reason:
+            raise InputError(f"cannot read {self.name}: {reason}") from None
 
     def _start(self, transform: Transform) -> tuple[TransformWork, tuple[int, Reader]]:
         log.info("transforming %s with the local engine", self.name)
         kept = pa.schema({name: self._type_to_keep(name) for name in transform.kept})
-        work = TransformWork(
-            transform.variables, transform.encode, transform.names, kept, transform.frequency
-        )
-        return work, self._shares(work.columns)
+        return transform.work(kept), self._shares(transform.columns)
 
 
 class LocalParquetSource(LocalFiles):
@@ -117,18 +111,14 @@ class LocalParquetSource(LocalFiles):
         return self._schema.field(column).type
 
     def _shares(self, columns: Sequence[str]) -> tuple[int, Reader]:
-        size, n_files = self._listing.size(), len(self._listing.files)
-        wanted = max(size / _PART_BYTES, min(thread_count(), size / _LEAST_PART_BYTES))
-        # A whole number for each thread, so that none is left idle at the end.
-        count = math.ceil(wanted / thread_count()) * thread_count() if wanted > 1 else 1
-        rows = self._rows_in(min(count, n_files), max(1, count // n_files), _writing_thrift())
+        shares = plan_writes(len(self._listing.files), self._listing.size(), thread_count())
+        rows = self._rows_in(*shares, _writing_thrift())
         return rows.count, lambda number: rows.read(number, columns)
 
     def _rows_in(self, file_shares: int, parts: int, thrift: int) -> ParquetRows:
-        files, partitions = self._listing.files, list(self._listing.partitions)
-        return ParquetRows(
-            files, self._schema, partitions, file_shares, parts, self._tasks.watch, max(thrift, 1)
-        )
+        reader = Conforming(self._schema, list(self._listing.partitions))
+        files, watch = self._listing.files, self._tasks.watch
+        return ParquetRows(files, reader, file_shares, parts, watch, max(thrift, 1))
 
     def _has_values(self, column: pa.Field) -> bool:
         uris = (
@@ -160,24 +150,13 @@ class LocalCsvSource(LocalFiles, CsvSource):
         self._rows = self._tasks.progress().done
         return states
 
-    def _reading_to_keep(self, column: str) -> str:
-        return "text" if column in self._respelt else self._readings[column]
-
     def _type_to_keep(self, column: str) -> pa.DataType:
         return type_of_reading(self._reading_to_keep(column))
 
     def _shares(self, columns: Sequence[str]) -> tuple[int, Reader]:
         """One for each file, which keeps its rows in order."""
-        work = replace(self._work, parts=1)
-        readings = [(name, self._reading_to_keep(name)) for name in columns]
-
-        def read(number: int) -> Iterator[pa.Table]:
-            return gather(
-                work.typed(readings, list(columns), as_input(number)),
-                batch_rows(len(columns), _writing_thrift()),
-            )
-
-        return work.n_tasks, read
+        tables = self._tables_to_keep(_writing_thrift())
+        return len(self._listing.files), lambda number: tables(columns, as_input(number))
 
 
 def _writing_thrift() -> int:

@@ -1,7 +1,7 @@
 """CSV on Spark. The executors parse it, from the files or from the bytes that Spark reads for them."""
 
 import logging
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from functools import partial
 from typing import Any
@@ -17,10 +17,12 @@ from woe_spark.engines.spark import runner
 from woe_spark.engines.spark.frame import FrameSource, filtered
 from woe_spark.engines.spark.session import cores
 from woe_spark.engines.spark.transform import transform_frame, write_counting_unseen
+from woe_spark.engines.spark.writing import write_on_executors
 from woe_spark.formats.dialects import SPARK
 from woe_spark.kernel.aggregates.scan import Scan, States
 from woe_spark.kernel.readers.csv_types import type_of_reading
 from woe_spark.kernel.readers.expected import Expected
+from woe_spark.kernel.readers.parquet import LeaveToSpark
 from woe_spark.kernel.tasks.running import Work
 from woe_spark.kernel.tasks.transform_work import Written
 from woe_spark.storage.location import Location
@@ -35,11 +37,12 @@ class SparkCsvSource(CsvSource):
         self, spark: Any, listing: Listing, options: ReadOptions, expected: Expected, direct: bool
     ) -> None:
         self._spark, self._where, self._direct = spark, options.where, direct
+        self._encodes_itself = not options.where and options.reader != "spark"
         super().__init__(listing, options, expected, cores(spark) if direct else 1)
 
     def scan(self, scan: Scan) -> States:
         if self._where:
-            return FrameSource(self._frame(), self.name).scan(scan)
+            return FrameSource(self._frame(), "auto", self.name).scan(scan)
         log.info("scanning %s as CSV on the executors", self.name)
         return super().scan(scan)
 
@@ -47,6 +50,14 @@ class SparkCsvSource(CsvSource):
         return transform_frame(self._frame_to_keep(), self.kind, transform)
 
     def write(self, transform: Transform, folder: Location) -> Written:
+        if self._encodes_itself:
+            log.info("transforming %s as CSV on the executors", self.name)
+            kept = _schema((name, self._reading_to_keep(name)) for name in transform.kept)
+            tasks = self._input(len(self._listing.files))
+            try:
+                return write_on_executors(tasks, self._tables_to_keep(), transform, kept, folder)
+            except LeaveToSpark as reason:
+                log.info("transforming %s with Spark's writer: %s", self.name, reason)
         return write_counting_unseen(self._frame_to_keep(), self.kind, transform, folder)
 
     def _frame_to_keep(self) -> Any:
@@ -60,9 +71,7 @@ class SparkCsvSource(CsvSource):
     def _frame(self, also_as_text: Sequence[str] = ()) -> Any:
         readings = [*self._readings.items(), *((name, "text") for name in also_as_text)]
         names = [*self._readings, *(f"{_AS_TEXT}{index}" for index in range(len(also_as_text)))]
-        schema = types.StructType()
-        for name, (_, reading) in zip(names, readings):
-            schema.add(name, from_arrow_type(type_of_reading(reading), prefer_timestamp_ntz=True))
+        schema = _schema((name, reading) for name, (_, reading) in zip(names, readings))
         # One task for each file keeps its rows in order.
         work = partial(replace(self._work, parts=1).typed, readings, names)
         typed = runner.map_batches(self._input(len(self._listing.files)), work, schema)
@@ -80,6 +89,13 @@ class SparkCsvSource(CsvSource):
         if self._direct:
             return runner.task_numbers(self._spark, shares, n_tasks)
         return _lines_in_order(self._spark, self._listing.path, n_tasks)
+
+
+def _schema(readings: Iterable[tuple[str, str]]) -> types.StructType:
+    schema = types.StructType()
+    for name, reading in readings:
+        schema.add(name, from_arrow_type(type_of_reading(reading), prefer_timestamp_ntz=True))
+    return schema
 
 
 def _lines_in_order(spark: Any, path: str, n_tasks: int) -> Any:

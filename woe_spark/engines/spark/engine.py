@@ -10,20 +10,22 @@ from woe_spark.engines.listing import Listing
 from woe_spark.engines.spark.csv import SparkCsvSource
 from woe_spark.engines.spark.frame import FrameSource, filtered
 from woe_spark.engines.spark.hadoop import hadoop_location
+from woe_spark.engines.spark.internals import has_running_tasks
 from woe_spark.engines.spark.pandas_api import PandasApiSource
 from woe_spark.engines.spark.parquet import SparkParquetSource, verifying_reader
 from woe_spark.engines.spark.session import checked, input_errors, is_classic
+from woe_spark.engines.spark.supplying import file_sizes
 from woe_spark.engines.table_formats import FoundTable, find_table, folders_above
 from woe_spark.kernel.errors import cause_of
 from woe_spark.kernel.readers.expected import Expected
-from woe_spark.kernel.readers.files import partition_values, path_of
+from woe_spark.kernel.readers.files import partition_values
 from woe_spark.storage.location import ArrowLocation, Location, is_remote
 
 
-def open_frame(frame: Any, where: str | None) -> Source:
+def open_frame(frame: Any, options: ReadOptions) -> Source:
     if hasattr(type(frame), "to_spark"):
-        return PandasApiSource(frame, where)
-    return FrameSource(filtered(frame, where))
+        return PandasApiSource(frame, options)
+    return FrameSource(filtered(frame, options.where), options.reader)
 
 
 class SparkEngine(Engine):
@@ -43,13 +45,15 @@ class SparkEngine(Engine):
                 return SparkCsvSource(self.spark, listing, options, expected, direct)
             if table := find_table(folders_above(listing.files[0]), self._names_in):
                 return self._open_delta(path, table, options)
-            listing.refuse_empty_files(self._filled_files(listing, is_local))
-            return SparkParquetSource(self.spark, listing, options.where, direct)
+            is_at_hand = is_local and is_classic(self.spark)
+            sizes = listing.local_sizes() if is_at_hand else file_sizes(self.spark, path)
+            listing.refuse_empty_files(sizes)
+            return SparkParquetSource(self.spark, listing, sizes, options, direct)
 
     def open_table(self, name: str, options: ReadOptions) -> StoredSource:
         with input_errors(f"read the table {name}"):
             rows = verifying_reader(self.spark).table(name)
-            return FrameSource(filtered(rows, options.where), f"table {name}")
+            return FrameSource(filtered(rows, options.where), options.reader, f"table {name}")
 
     def locate(self, path: str) -> Location:
         if path and is_classic(self.spark) and not path.startswith("file:"):
@@ -69,8 +73,7 @@ class SparkEngine(Engine):
         if not is_classic(self.spark):
             return bool(self.spark.interruptAll())
         self.spark.sparkContext.cancelAllJobs()
-        executors = self.spark.sparkContext._jsc.sc().statusTracker().getExecutorInfos()
-        return any(executor.numRunningTasks() for executor in executors)
+        return has_running_tasks(self.spark)
 
     def _list(self, path: str, expected: Expected) -> Listing:
         lines = self.spark.read.text(path)
@@ -86,12 +89,6 @@ class SparkEngine(Engine):
             return by_name
         first = self.spark.read.text(listing.path).selectExpr("startswith(value, 'PAR1')").take(1)
         return bool(first and first[0][0])
-
-    def _filled_files(self, listing: Listing, is_local: bool) -> set[str]:
-        if is_local and is_classic(self.spark):
-            return listing.filled_local_files()
-        found = self.spark.read.format("binaryFile").load(listing.path).where("length > 0")
-        return {path_of(row[0]) for row in found.select("_metadata.file_path").collect()}
 
     def _names_in(self, uri: str) -> list[str] | None:
         try:
@@ -109,4 +106,4 @@ class SparkEngine(Engine):
             rows = checked(self.spark.read.format("delta").load(path))
         except Exception as error:
             raise table.refusal(path, cause_of(error)) from None
-        return FrameSource(filtered(rows, options.where), path)
+        return FrameSource(filtered(rows, options.where), options.reader, path)

@@ -3,21 +3,25 @@
 import logging
 import math
 from collections import Counter
-from functools import partial, reduce
+from functools import cached_property, partial, reduce
 from typing import Any
 
 from pyspark.sql import types
 
 from woe_spark.engines.interface import StoredSource, Transform
 from woe_spark.engines.spark import runner
-from woe_spark.engines.spark.session import checked, input_errors, reads_columns_apart, task_count
+from woe_spark.engines.spark.direct import DirectFeed
+from woe_spark.engines.spark.internals import FileScan
+from woe_spark.engines.spark.plans import find_file_scan, plain_parquet, reads_columns_apart
+from woe_spark.engines.spark.session import checked, input_errors, task_count
 from woe_spark.engines.spark.transform import transform_frame, write_counting_unseen
 from woe_spark.formats.dialects import SPARK
 from woe_spark.kernel.aggregates.scan import Scan, States
 from woe_spark.kernel.columns.values import Kind, family
 from woe_spark.kernel.errors import InputError
 from woe_spark.kernel.readers.batches import Stacked
-from woe_spark.kernel.tasks.parquet_work import COLUMNS_PER_TASK
+from woe_spark.kernel.readers.parquet import LeaveToSpark
+from woe_spark.kernel.tasks.parquet_work import column_groups
 from woe_spark.kernel.tasks.running import count_frame
 from woe_spark.kernel.tasks.transform_work import Written
 from woe_spark.storage.location import Location
@@ -26,11 +30,14 @@ log = logging.getLogger("woe_spark")
 
 
 class FrameSource(StoredSource):
-    def __init__(self, frame: Any, name: str = "Spark DataFrame") -> None:
-        self.frame, self.name = frame, name
+    """Its rows take the direct feed where they can. The general feed, Spark's reader, takes any."""
+
+    def __init__(self, frame: Any, reader: str, name: str = "Spark DataFrame") -> None:
+        self.frame, self.name, self._reader = frame, name, reader
         self.types = {field.name: field.dataType for field in frame.schema.fields}
         self.names = list(self.types)
         self._times = Counter(field.name.lower() for field in frame.schema.fields)
+        self._direct: DirectFeed | None = None
 
     def kind(self, column: str) -> Kind:
         if self._times[column.lower()] > 1:
@@ -43,9 +50,12 @@ class FrameSource(StoredSource):
     def scan(self, scan: Scan) -> States:
         if self.frame.isStreaming:
             raise InputError("a streaming DataFrame cannot be counted; read it as a batch")
-        log.info("scanning %s with Spark's reader", self.name)
-        groups = math.ceil(len(scan.aggregates) / COLUMNS_PER_TASK)
-        if groups < 2 or not reads_columns_apart(self.frame):
+        try:
+            return self._direct_feed().scan(scan, self._for_arrow)
+        except LeaveToSpark as reason:
+            log.info("scanning %s with Spark's reader: %s", self.name, reason)
+        groups = column_groups(scan)
+        if groups > 1 and not reads_columns_apart(self._file_scan):
             groups = 1
         # At least two: Spark runs a union of single partitions as one task.
         n_tasks = max(2, math.ceil(task_count(self.frame.sparkSession) / groups))
@@ -76,7 +86,24 @@ class FrameSource(StoredSource):
         return transform_frame(self.frame, self.kind, transform)
 
     def write(self, transform: Transform, folder: Location) -> Written:
+        try:
+            return self._direct_feed().write(transform, folder)
+        except LeaveToSpark as reason:
+            log.info("transforming %s with Spark's reader and writer: %s", self.name, reason)
         return write_counting_unseen(self.frame, self.kind, transform, folder)
+
+    @cached_property
+    def _file_scan(self) -> FileScan | str:
+        return find_file_scan(self.frame)
+
+    def _direct_feed(self) -> DirectFeed:
+        if self._reader == "spark":
+            raise LeaveToSpark("reader is spark")
+        self._direct = self._direct or self._open_direct_feed()
+        return self._direct
+
+    def _open_direct_feed(self) -> DirectFeed:
+        return DirectFeed(plain_parquet(self._file_scan), self.name, self._reader == "arrow")
 
     def _may_be_long(self, name: str) -> bool:
         return self.kind(name) == "integer" and self.types[name].typeName() in ("long", "decimal")

@@ -8,16 +8,17 @@ from typing import Any
 
 from pyspark.errors import PySparkException
 
+from woe_spark.engines.spark.internals import hadoop_path_class, hadoop_settings
 from woe_spark.kernel.errors import InputError, cause_of
 from woe_spark.storage.location import ArrowLocation, Content, Location, pieces_of
 
 
 def hadoop_location(spark: Any, path: str) -> Location:
     """A path as Spark reads it: without a scheme, it is on the default file system."""
-    make_path = spark._jvm.org.apache.hadoop.fs.Path
+    make_path = hadoop_path_class(spark)
     try:
         with _as_os_error():
-            system = make_path(path).getFileSystem(spark._jsc.hadoopConfiguration())
+            system = make_path(path).getFileSystem(hadoop_settings(spark))
             uri = system.makeQualified(make_path(path)).toString()
     except OSError as error:
         raise InputError(f"cannot reach {path}: {error}") from None

@@ -1,42 +1,50 @@
-"""A Parquet path as a source, decoded on the executors wherever that is safe."""
+"""A Parquet path as a source: one frame of all its files, whatever their schemas."""
 
 import logging
 import re
+from collections.abc import Mapping
 from functools import reduce
 from typing import Any
-from urllib.parse import unquote
 
 import pyarrow as pa
 from pyspark.sql.types import StringType, StructField, StructType
 
-from woe_spark.engines.listing import Listing
-from woe_spark.engines.spark import runner
+from woe_spark.config.options import ReadOptions
+from woe_spark.engines.listing import Listing, literal_path
+from woe_spark.engines.spark.direct import DirectFeed
 from woe_spark.engines.spark.foreign import REFUSED_TYPES, read_foreign
 from woe_spark.engines.spark.frame import (
     FrameSource,
     filtered,
     kind_of_spark_type,
 )
-from woe_spark.engines.spark.session import checked, task_count
+from woe_spark.engines.spark.plans import (
+    VERIFY_CHECKSUMS,
+    PlainParquet,
+    is_read_by_name,
+    require_plain_reading,
+)
+from woe_spark.engines.spark.session import checked, is_classic
 from woe_spark.formats.dialects import SPARK
-from woe_spark.kernel.aggregates.scan import Scan, States
 from woe_spark.kernel.columns.values import Kind, family
 from woe_spark.kernel.errors import InputError
 from woe_spark.kernel.limits import MAX_SCHEMAS
 from woe_spark.kernel.readers.parquet import LeaveToSpark
-from woe_spark.kernel.tasks.parquet_work import ParquetRows, ParquetWork, plan_tasks
 
 log = logging.getLogger("woe_spark")
 
-_PLAIN_TYPES = {"byte", "short", "integer", "long", "float", "double", "decimal"} | {
-    "string",
-    "boolean",
-    "date",
-}
-
 
 class SparkParquetSource(FrameSource):
-    def __init__(self, spark: Any, listing: Listing, where: str | None, direct: bool) -> None:
+    def __init__(
+        self,
+        spark: Any,
+        listing: Listing,
+        sizes: Mapping[str, int],
+        options: ReadOptions,
+        direct: bool,
+    ) -> None:
+        """With `direct`, pyarrow may open the files itself."""
+        self._obstacle = ""
         self._times_of_day: list[str] = []
         try:
             parts = _read_parts(spark, listing)
@@ -45,10 +53,11 @@ class SparkParquetSource(FrameSource):
                 raise
             log.info("%s has a type that Spark cannot read, so pyarrow decodes it", listing.path)
             frame, self._times_of_day = read_foreign(spark, listing, direct)
-            parts = [frame]
-        super().__init__(filtered(_union(parts), where), listing.path)
-        self._listing = listing
-        self._direct = direct and not where and len(parts) == 1
+            parts, self._obstacle = [frame], "Spark cannot open its files"
+        if len(parts) > 1:
+            self._obstacle = "the types of its columns differ between files"
+        super().__init__(filtered(_union(parts), options.where), options.reader, listing.path)
+        self._listing, self._sizes, self._is_filtered = listing, sizes, bool(options.where)
 
     def kind(self, column: str) -> Kind:
         return "date" if column in self._times_of_day else super().kind(column)
@@ -56,26 +65,22 @@ class SparkParquetSource(FrameSource):
     def files(self) -> list[str]:
         return self._listing.files
 
-    def scan(self, scan: Scan) -> States:
-        if self._direct and all(map(self._is_plain, scan.columns)):
-            log.info("scanning %s with pyarrow on the executors", self.name)
-            work = self._plan(scan)
-            numbers = runner.task_numbers(self.frame.sparkSession, work.n_tasks)
-            try:
-                return runner.run(numbers, work, work.rows.count, len(scan.aggregates))
-            except LeaveToSpark as reason:
-                log.info("leaving the files to Spark's reader: %s", reason)
-                self._direct = False
-        return super().scan(scan)
-
-    def _is_plain(self, name: str) -> bool:
-        return name not in self._listing.partitions and self.types[name].typeName() in _PLAIN_TYPES
-
-    def _plan(self, scan: Scan) -> ParquetWork:
-        files, most = self._listing.files, task_count(self.frame.sparkSession)
-        groups, *shares = plan_tasks(scan, len(files), self._listing.size(), len(self.names), most)
-        kinds = {name: self.kind(name) for name in scan.columns}
-        return ParquetWork(scan.split(groups), ParquetRows(files, kinds, (), shares[0], shares[1]))
+    def _open_direct_feed(self) -> DirectFeed:
+        """This frame was made here, so its plan need not be looked at, and Connect gains too."""
+        if self._obstacle:
+            raise LeaveToSpark(self._obstacle)
+        if self._is_filtered and is_classic(self.frame.sparkSession):
+            return super()._open_direct_feed()  # which can tell a filter on partitions alone
+        require_plain_reading(self.frame, self.names)
+        partitions = self._listing.partitions
+        stored = {
+            field.name: field.name
+            for field in self.frame.schema.fields
+            if field.name not in partitions and is_read_by_name(field.metadata)
+        }
+        plain = PlainParquet(self.frame, stored, partitions, not self._is_filtered, len(self.names))
+        sizes = None if self._is_filtered else self._sizes
+        return DirectFeed(plain, self.name, self._reader == "arrow", sizes)
 
 
 def _read_parts(spark: Any, listing: Listing) -> list[Any]:
@@ -86,7 +91,7 @@ def _read_parts(spark: Any, listing: Listing) -> list[Any]:
     while pending:
         files = pending.pop()
         if frame := _merged(
-            spark, list(map(_literal_path, files)), listing.base, listing.partitions
+            spark, list(map(literal_path, files)), listing.base, listing.partitions
         ):
             parts.append(frame)
         elif len(parts) + len(pending) > MAX_SCHEMAS:
@@ -101,14 +106,9 @@ def _read_parts(spark: Any, listing: Listing) -> list[Any]:
     return parts
 
 
-def _literal_path(uri: str) -> str:
-    """A listed file as a path that Spark does not take for a pattern."""
-    return re.sub(r"[][{}*?\\]", r"\\\g<0>", unquote(uri))
-
-
 def verifying_reader(spark: Any) -> Any:
     """Spark writes a checksum on each Parquet page, but does not look at it unless it is asked."""
-    return spark.read.option("parquet.page.verify-checksum.enabled", True)
+    return spark.read.option(VERIFY_CHECKSUMS, True)
 
 
 def _merged(spark: Any, paths: list[str], base: str | None, partitions: dict[str, Any]) -> Any:

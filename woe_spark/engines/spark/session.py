@@ -40,19 +40,6 @@ def get_session(spark: Any = None, settings: Mapping[str, str] | None = None) ->
     return spark
 
 
-def hive_settings(settings: Mapping[str, str]) -> dict[str, str]:
-    """What a new session needs to see the Hive metastore, unless the site has chosen a catalog."""
-    # Imported here, because a Connect-only install has neither.
-    from py4j.java_gateway import JavaClass
-    from pyspark import SparkConf, SparkContext
-
-    key = "spark.sql.catalogImplementation"
-    SparkContext._ensure_initialized(conf=SparkConf().setAll(list(settings.items())))
-    jvm: Any = SparkContext._jvm
-    has_hive = isinstance(jvm.org.apache.spark.sql.hive.HiveSessionStateBuilder, JavaClass)
-    return {key: "hive"} if has_hive and not SparkConf().contains(key) else {}
-
-
 def is_classic(spark: Any) -> bool:
     return not type(spark).__module__.startswith("pyspark.sql.connect")
 
@@ -76,21 +63,6 @@ def cores(spark: Any) -> int:
 def task_count(spark: Any) -> int:
     """How many tasks a scan should have. Each sends its tables, so this bounds the shuffle."""
     return cores(spark) * (1 if is_local(spark) else _TASKS_PER_CORE)
-
-
-def reads_columns_apart(frame: Any) -> bool:
-    """Whether scans of some columns each see the same rows, and together cost one scan."""
-    if not is_classic(frame.sparkSession):
-        return False
-    plan = frame._jdf.queryExecution().optimizedPlan()
-    if not plan.deterministic():
-        return False
-    while plan.nodeName() in ("Project", "Filter"):
-        plan = plan.child()
-    return plan.nodeName() == "LogicalRelation" and plan.relation().toString().lower() in (
-        "parquet",
-        "orc",
-    )
 
 
 @contextmanager

@@ -8,7 +8,8 @@ from contextlib import contextmanager, nullcontext
 from typing import Any
 
 from woe_spark.engines.choosing import is_submitted
-from woe_spark.engines.spark.session import active_session, get_session, hive_settings
+from woe_spark.engines.spark.internals import hive_settings
+from woe_spark.engines.spark.session import active_session, get_session
 
 
 @contextmanager

@@ -11,7 +11,7 @@ from pyspark.sql import Observation, functions
 from woe_spark.engines.interface import Transform
 from woe_spark.engines.spark.projection import Case, project
 from woe_spark.engines.spark.session import input_errors
-from woe_spark.engines.spark.writing import write_parquet
+from woe_spark.engines.spark.writing import require_shared, write_parquet
 from woe_spark.formats.dialects import SPARK
 from woe_spark.formats.score_sql import score_expressions
 from woe_spark.kernel.bins.frozen import Variable
@@ -43,10 +43,17 @@ def transform_frame(
         points = [f"_woe_spark_points_{index}" for index in range(len(values))]
         frame = frame.selectExpr("*", *map("{} AS {}".format, values, points))
         values, helpers = score_expressions(transform.encode, points, SPARK), helpers + points
+        values[1] = _listed_pd(transform.encode, values[0])
     kept = ["*"] if transform.keeps_all else map(SPARK.name, transform.kept)
     added = (f"{sql} AS {SPARK.name(name)}" for sql, name in zip(values, names))
     frame = frame.selectExpr(*kept, *added)
     return frame.drop(*helpers) if helpers and transform.keeps_all else frame
+
+
+def _listed_pd(scoring: Scoring, score: str) -> str:
+    """Looked up, because Java's `exp` and NumPy's can differ in the last digit."""
+    pds = ", ".join(map(SPARK.number, scoring.pd(scoring.possible).tolist()))
+    return f"array({pds})[{score} - ({scoring.possible[0]})]"
 
 
 def write_counting_unseen(
@@ -71,10 +78,8 @@ def write_counting_unseen(
     with input_errors("transform the input"):
         write_parquet(transform_frame(frame, kind, transform, watch), folder.uri)
     found = observation.get
-    if found["rows"] and not any(name.endswith(".parquet") for name in folder.names() or []):
-        raise InputError(
-            f"Spark wrote to another machine's {folder.parent}; use a path that both share"
-        )
+    if found["rows"]:
+        require_shared(folder, folder)
     totals = map(_read_total, json.loads(found["totals"]))
     return Written(
         found["rows"],

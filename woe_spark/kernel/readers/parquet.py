@@ -1,15 +1,16 @@
 """Decode Parquet row groups with pyarrow."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from dataclasses import dataclass
 from typing import NamedTuple
 
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from woe_spark.kernel.columns.values import Kind, kind_of, kind_of_type
+from woe_spark.kernel.columns.values import kind_of
 from woe_spark.kernel.errors import InputError
-from woe_spark.kernel.readers.files import open_file, partition_values, shown
+from woe_spark.kernel.readers.files import partition_values, shown
 
 _TEXT_BYTES = 32 << 20
 _BYTES_PER_INDEX = 8  # text that takes more for each row is not held in a dictionary
@@ -30,54 +31,71 @@ class Share(NamedTuple):
     parts: int
     batch_rows: int
 
+    def groups(self, metadata: pq.FileMetaData) -> range:
+        count = metadata.num_row_groups
+        return range(count * self.part // self.parts, count * (self.part + 1) // self.parts)
 
-def read_plain(uri: str, kinds: Mapping[str, Kind], share: Share) -> Iterator[pa.RecordBatch]:
-    """The columns in `kinds`, wherever that must give what Spark's reader gives."""
-    texts, found = [name for name, kind in kinds.items() if kind == "text"], None
+
+@dataclass(frozen=True)
+class Conforming:
+    """Reads any file as if it had `schema`. The `partitions` come from the names of its folders."""
+
+    schema: pa.Schema
+    partitions: Sequence[str]
+
+    def __call__(
+        self, uri: str, file: pa.NativeFile, names: Sequence[str], share: Share
+    ) -> Iterator[pa.RecordBatch]:
+        if not file.size():
+            return
+        stored = [self.schema.field(name) for name in names if name not in self.partitions]
+        with refusing_damage(uri):
+            metadata, values = pq.read_metadata(file), partition_values(uri)
+            constants = {
+                name: _constant(values[name] or None, self.schema.field(name).type)
+                for name in names
+                if name in self.partitions
+            }
+            groups = share.groups(metadata)
+            for size, found in decode_conformed(file, metadata, stored, groups, share.batch_rows):
+                decoded = iter(found)
+                columns = [
+                    pa.repeat(constants[name], size) if name in constants else next(decoded)
+                    for name in names
+                ]
+                yield pa.record_batch(columns, list(names))
+
+
+def decode_conformed(
+    file: pa.NativeFile,
+    metadata: pq.FileMetaData,
+    fields: Sequence[pa.Field],
+    groups: Sequence[int],
+    rows: int,
+) -> Iterator[tuple[int, list[pa.Array]]]:
+    """Batches, as their size and the `fields`: in any case, and null where absent.
+
+    Text may stay a dictionary.
+    """
+    in_file = {name.lower(): name for name in metadata.schema.to_arrow_schema().names}
+    names, types = [in_file.get(f.name.lower()) for f in fields], [f.type for f in fields]
+    stored = {name: wanted for name, wanted in zip(names, types) if name is not None}
+    texts = [name for name, wanted in stored.items() if wanted == pa.string()]
+    for batch in _decode(file, metadata, list(stored), texts, list(groups), rows):
+        found = dict(zip(batch.schema.names, batch.columns))
+        columns = [
+            pa.nulls(len(batch), wanted) if name is None else _conformed(found[name], wanted)
+            for name, wanted in zip(names, types)
+        ]
+        yield len(batch), columns
+
+
+@contextmanager
+def leaving_bad_text() -> Iterator[None]:
     try:
-        with open_file(uri) as file:
-            batches = (
-                _decode(file, pq.read_metadata(file), list(kinds), texts, share)
-                if file.size()
-                else ()
-            )
-            for batch in batches:
-                found = found or dict(
-                    zip(batch.schema.names, map(kind_of_type, batch.schema.types))
-                )
-                if differing := [name for name, kind in kinds.items() if found.get(name) != kind]:
-                    raise LeaveToSpark(f"column {differing[0]!r} is absent or has another type")
-                yield batch
-    except (OSError, KeyError, pa.ArrowException, LeaveToSpark) as error:
-        if "page integrity" in str(error):
-            raise _damaged(uri, error) from None
-        raise LeaveToSpark(f"{shown(uri)}: {error}") from None
-
-
-def read_conformed(
-    uri: str, file: pa.NativeFile, schema: pa.Schema, partitions: Sequence[str], share: Share
-) -> Iterator[pa.RecordBatch]:
-    """The columns of `schema`, in any case, and null where absent. Text may stay a dictionary."""
-    if not file.size():
-        return
-    with refusing_damage(uri):
-        metadata, values = pq.read_metadata(file), partition_values(uri)
-        in_file = {name.lower(): name for name in metadata.schema.to_arrow_schema().names}
-        stored = {
-            name: in_file[name.lower()]
-            for name in schema.names
-            if name.lower() in in_file and name not in partitions
-        }
-        texts = [stored[c.name] for c in schema if c.name in stored and c.type == pa.string()]
-        for batch in _decode(file, metadata, list(stored.values()), texts, share):
-            columns = []
-            for name, wanted in zip(schema.names, schema.types):
-                if name in stored:
-                    columns.append(_conformed(batch.column(stored[name]), wanted))
-                else:
-                    value = values[name] or None if name in partitions else None
-                    columns.append(pa.repeat(_constant(value, wanted), len(batch)))
-            yield pa.record_batch(columns, schema.names)
+        yield
+    except (UnicodeDecodeError, pa.ArrowInvalid):
+        raise LeaveToSpark("a text column is not UTF-8") from None
 
 
 @contextmanager
@@ -85,10 +103,10 @@ def refusing_damage(uri: str) -> Iterator[None]:
     try:
         yield
     except (OSError, pa.ArrowInvalid) as error:
-        raise _damaged(uri, error) from None
+        raise damaged(uri, error) from None
 
 
-def _damaged(uri: str, error: Exception) -> InputError:
+def damaged(uri: str, error: Exception) -> InputError:
     return InputError(f"{shown(uri)} is damaged: {str(error).strip().splitlines()[0][:200]}")
 
 
@@ -108,10 +126,13 @@ def _conformed(column: pa.Array, wanted: pa.DataType) -> pa.Array:
 
 
 def _decode(
-    file: pa.NativeFile, metadata: pq.FileMetaData, names: list[str], texts: list[str], share: Share
+    file: pa.NativeFile,
+    metadata: pq.FileMetaData,
+    names: list[str],
+    texts: list[str],
+    groups: list[int],
+    rows: int,
 ) -> Iterator[pa.RecordBatch]:
-    count, rows = metadata.num_row_groups, share.batch_rows
-    groups = list(range(count * share.part // share.parts, count * (share.part + 1) // share.parts))
     if not groups:
         return iter(())
     sizes = [metadata.row_group(group).total_byte_size for group in groups]

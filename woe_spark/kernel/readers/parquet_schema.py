@@ -28,7 +28,11 @@ def stored_schema(uri: str, file: pa.NativeFile) -> tuple[pa.Schema, int]:
     """A file's columns, and its number of rows."""
     with refusing_damage(uri):
         metadata = pq.read_metadata(file)
-        schema = metadata.schema.to_arrow_schema()
+        return plain_schema(uri, metadata), metadata.num_rows
+
+
+def plain_schema(uri: str, metadata: pq.FileMetaData) -> pa.Schema:
+    schema = metadata.schema.to_arrow_schema()
     if twins := [name for name, n in Counter(map(str.lower, schema.names)).items() if n > 1]:
         raise InputError(f"{shown(uri)} has more than one column called {twins[0]!r}")
     types = dict(zip(schema.names, map(_plain_type, schema.types)))
@@ -37,7 +41,7 @@ def stored_schema(uri: str, file: pa.NativeFile) -> tuple[pa.Schema, int]:
             # Spark's own timestamps are instants, though the file does not say so.
             if column.physical_type == "INT96" and column.path in types:
                 types[column.path] = pa.timestamp("us", "UTC")
-    return pa.schema(types), metadata.num_rows
+    return pa.schema(types)
 
 
 def merge_schemas(

@@ -60,11 +60,14 @@ class CsvWork:
                 columns = [convert(texts[name], way) for name, way in readings]
                 yield pa.record_batch(columns, names)
 
+    def tables(
+        self, readings: Mapping[str, str], thrift: int, names: Sequence[str], batches: Batches
+    ) -> Iterator[pa.Table]:
+        typed = self.typed([(name, readings[name]) for name in names], list(names), batches)
+        return gather(typed, batch_rows(len(names), thrift))
+
     def count(self, scan: Scan, readings: Mapping[str, str], batches: Batches) -> States:
-        tables = gather(
-            self.typed(list(readings.items()), list(readings), batches), batch_rows(len(readings))
-        )
-        return scan.run(map(columns_of, tables))
+        return scan.run(map(columns_of, self.tables(readings, 1, scan.columns, batches)))
 
     def _tables(self, file: CsvFile) -> Iterator[dict[str, pa.Array]]:
         for texts in file.tables():

@@ -18,7 +18,9 @@ from woe_spark.kernel.aggregates.periods import PeriodCounts
 from woe_spark.kernel.aggregates.rows import RowCounts
 from woe_spark.kernel.aggregates.scores import ScoreCounts, ScorePairs
 from woe_spark.kernel.aggregates.slots import SlotCounts
+from woe_spark.kernel.errors import InputError
 from woe_spark.kernel.readers.csv_types import CsvProfile, Header, Profile
+from woe_spark.kernel.readers.parquet import LeaveToSpark
 
 PACKED_DDL = "key int, layout string, numbers binary"
 
@@ -34,6 +36,16 @@ class Trouble:
         # The longest says most, and is the same in whichever order the tasks end.
         refusal = max(self.refusal, other.refusal, key=lambda text: (len(text), text))
         return Trouble(refusal, max(self.fallback, other.fallback))
+
+    @classmethod
+    def of(cls, error: InputError | LeaveToSpark) -> "Trouble":
+        return cls(str(error)) if isinstance(error, InputError) else cls(fallback=str(error))
+
+    def raise_any(self) -> None:
+        if self.fallback:
+            raise LeaveToSpark(self.fallback)
+        if self.refusal:
+            raise InputError(self.refusal)
 
 
 # Every dataclass that a state is made of.

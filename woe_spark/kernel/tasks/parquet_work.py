@@ -2,17 +2,16 @@
 
 import math
 from base64 import b64encode
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 
 import pyarrow as pa
 
 from woe_spark.kernel.aggregates.scan import Scan, States, add_states, columns_of
-from woe_spark.kernel.columns.values import Kind
 from woe_spark.kernel.errors import RAISED, InputError
 from woe_spark.kernel.readers.batches import batch_rows, gather
-from woe_spark.kernel.readers.files import open_file
-from woe_spark.kernel.readers.parquet import LeaveToSpark, Share, read_conformed, read_plain
+from woe_spark.kernel.readers.files import open_file, shown
+from woe_spark.kernel.readers.parquet import Conforming, LeaveToSpark, Share, leaving_bad_text
 from woe_spark.kernel.readers.parquet_schema import stored_schema
 from woe_spark.kernel.tasks.running import Batches, Watch, task_numbers, unwatched
 
@@ -20,18 +19,20 @@ COLUMNS_PER_TASK = 256  # more, and a row no longer fits the processor's cache
 _LEAST_TASK_BYTES = 8 << 20
 _SMALL_FILE_BYTES = 4 << 20
 _BYTES_TO_OPEN = 1 << 17  # opening a file costs about as much as decoding this
+_PART_BYTES = 128 << 20
+_LEAST_PART_BYTES = 4 << 20
+_MOST_PARTS = 10_000
+
+# From a file's URI, the open file, the names of columns and a share of its rows, to those rows.
+FileReader = Callable[[str, pa.NativeFile, Sequence[str], Share], Batches]
 
 
 @dataclass(frozen=True)
 class ParquetRows:
-    """The rows of some files, in `count` shares that follow each other.
-
-    `columns` are kinds, which each file must have as they are; or else a schema to conform to.
-    """
+    """The rows of some files, in `count` shares that follow each other."""
 
     files: Sequence[str]
-    columns: Mapping[str, Kind] | pa.Schema
-    partitions: Sequence[str] = ()
+    reader: FileReader
     file_shares: int = 1
     parts: int = 1  # of each file's row groups
     watch: Watch = unwatched
@@ -52,13 +53,17 @@ class ParquetRows:
             self.watch(len(table))
             yield table
 
+    def tables(self, names: Sequence[str], batches: Batches) -> Iterator[pa.Table]:
+        for number in task_numbers(batches):
+            yield from self.read(number, names)
+
     def _read(self, uri: str, names: Sequence[str], share: Share) -> Batches:
-        if not isinstance(self.columns, pa.Schema):
-            yield from read_plain(uri, {name: self.columns[name] for name in names}, share)
-            return
-        schema = pa.schema(map(self.columns.field, names))
-        with open_file(uri) as file:
-            yield from read_conformed(uri, file, schema, self.partitions, share)
+        try:
+            file = open_file(uri)
+        except (OSError, pa.ArrowException) as error:
+            raise LeaveToSpark(f"pyarrow cannot open {shown(uri)}: {error}") from None
+        with file:
+            yield from self.reader(uri, file, names, share)
 
 
 @dataclass(frozen=True)
@@ -77,11 +82,21 @@ class ParquetWork:
         for task in task_numbers(batches):
             share, which = divmod(task, len(self.scans))
             scan = self.scans[which]
-            try:
+            with leaving_bad_text():
                 add_states(total, scan.run(map(columns_of, self.rows.read(share, scan.columns))))
-            except (UnicodeDecodeError, pa.ArrowInvalid):
-                raise LeaveToSpark("a text column is not UTF-8") from None
         return total
+
+
+def column_groups(scan: Scan) -> int:
+    return max(1, math.ceil(len(scan.aggregates) / COLUMNS_PER_TASK))
+
+
+def plan_writes(n_files: int, size: float, cores: int) -> tuple[int, int]:
+    """The file shares and parts of a transform. Each of them writes a file."""
+    wanted = max(min(size / _PART_BYTES, _MOST_PARTS), min(cores, size / _LEAST_PART_BYTES))
+    # A whole number for each core, so that none is left idle at the end.
+    count = math.ceil(wanted / cores) * cores if wanted > cores else math.ceil(max(wanted, 1))
+    return min(count, n_files), max(1, count // n_files)
 
 
 def plan_tasks(
@@ -93,7 +108,7 @@ def plan_tasks(
     """
     needed_bytes = size * len(scan.columns) / width + n_files * _BYTES_TO_OPEN
     wanted = min(most, math.ceil(needed_bytes / _LEAST_TASK_BYTES))
-    groups = max(1, math.ceil(len(scan.aggregates) / COLUMNS_PER_TASK))
+    groups = column_groups(scan)
     if size / n_files > _SMALL_FILE_BYTES:
         groups = max(groups, min(wanted, len(scan.aggregates) // 8))
     shares = math.ceil(wanted / groups)
@@ -113,11 +128,10 @@ class ForeignWork:
         return {0: tuple({b64encode(schema.serialize()).decode() for schema in schemas})}
 
     def rows(self, schema: pa.Schema, batches: Batches) -> Batches:
+        reader = Conforming(schema, self.partitions)
         try:
             for uri, file in self._open(batches):
-                for batch in read_conformed(
-                    uri, file, schema, self.partitions, Share(0, 1, 1 << 13)
-                ):
+                for batch in reader(uri, file, schema.names, Share(0, 1, 1 << 13)):
                     yield batch.cast(schema)
         except InputError as error:
             raise InputError(f"{RAISED}{error}") from None

@@ -1,6 +1,6 @@
 """What all tasks share: their input, and how results and trouble travel back."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 
 import pyarrow as pa
 
@@ -14,6 +14,8 @@ _PACKED_AT_ONCE = 64
 
 Batches = Iterator[pa.RecordBatch]
 Work = Callable[[Batches], States]
+# From the names of columns and a task's input, to its rows.
+Tables = Callable[[Sequence[str], Batches], Iterator[pa.Table]]
 # Is told of each batch of rows that a task reads. It may raise, to stop the task.
 Watch = Callable[[int], None]
 
@@ -32,10 +34,8 @@ def packed(work: Work) -> Callable[[Batches], Batches]:
     def task(batches: Batches) -> Batches:
         try:
             items = list(work(batches).items())
-        except InputError as error:
-            yield pack([(None, Trouble(refusal=str(error)))])
-        except LeaveToSpark as error:
-            yield pack([(None, Trouble(fallback=str(error)))])
+        except (InputError, LeaveToSpark) as error:
+            yield pack([(None, Trouble.of(error))])
         else:
             for start in range(0, len(items), _PACKED_AT_ONCE):
                 yield pack(items[start : start + _PACKED_AT_ONCE])
@@ -52,10 +52,7 @@ def add_up(rows: Iterable[tuple[int | None, str, bytes]]) -> States:
             trouble += state
         else:
             add_states(total, {key: state})
-    if trouble.fallback:
-        raise LeaveToSpark(trouble.fallback)
-    if trouble.refusal:
-        raise InputError(trouble.refusal)
+    trouble.raise_any()
     return total
 
 

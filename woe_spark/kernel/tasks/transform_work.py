@@ -1,9 +1,10 @@
 """Apply bins to Arrow batches, and write them as Parquet."""
 
-from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections import Counter, deque
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
-from functools import partial
+from itertools import chain
+from typing import BinaryIO
 
 import numpy as np
 import pyarrow as pa
@@ -58,14 +59,6 @@ class TransformWork:
             added = [(name, OUTPUT_TYPES[encode]) for name in names]
         self.schema = pa.schema([*kept, *added])
 
-    @property
-    def columns(self) -> list[str]:
-        """What it reads."""
-        counted = [self._frequency] if self._frequency else []
-        return list(
-            dict.fromkeys([*self._kept.names, *(v.column for v in self._variables), *counted])
-        )
-
     def apply(
         self, rows: pa.Table, mapper: Mapper = map, written: Written | None = None
     ) -> pa.Table:
@@ -93,26 +86,36 @@ class TransformWork:
         kept = (rows[column.name].cast(column.type) for column in self._kept)
         return pa.table([*kept, *added], schema=self.schema)
 
-    def write(self, tables: Iterable[pa.Table], path: str, even_if_empty: bool = False) -> Written:
-        written = Written()
-        transformed = map(partial(self.apply, written=written), tables)
-        table = next(transformed, self.schema.empty_table() if even_if_empty else None)
-        if table is None:
-            return written
+    def write(self, tables: Iterator[pa.Table], path: str, even_if_empty: bool = False) -> Written:
+        written, first = Written(), next(tables, None)
+        if first is not None or even_if_empty:
+            rows = tables if first is None else chain([first], tables)
+            del first
+            deque(self.write_in_steps(rows, path, written, {}), maxlen=0)
+        return written
+
+    def write_in_steps(
+        self,
+        tables: Iterable[pa.Table],
+        sink: str | BinaryIO,
+        written: Written,
+        footer: Mapping[str, str],
+    ) -> Iterator[None]:
+        """Pauses after each row group, and after the end of the file."""
         # Trying a dictionary on a column of amounts costs more than all the rest of writing it.
         repeating = [c.name for c in self._kept if not pa.types.is_floating(c.type)]
         with pq.ParquetWriter(
-            path,
-            self.schema,
+            sink,
+            self.schema.with_metadata(footer),
             use_dictionary=repeating + self.schema.names[len(self._kept) :],
             write_page_checksum=True,
             coerce_timestamps="us",
             allow_truncated_timestamps=True,
         ) as writer:
-            while table is not None:
-                writer.write_table(table)
-                table = next(transformed, None)
-        return written
+            for table in tables:
+                writer.write_table(self.apply(table, written=written))
+                yield
+        yield
 
 
 def _rows_in(slots: Ints, chosen: Sequence[bool], times: Floats | None) -> int:
