@@ -8,7 +8,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from woe_spark.kernel.aggregates.grid import EXACT, cell_ends, run_ends
-from woe_spark.kernel.aggregates.rows import ROWS, Rows
+from woe_spark.kernel.aggregates.ordering import sorted_with_places
+from woe_spark.kernel.aggregates.rows import ROWS, WEIGHT, Rows
 from woe_spark.kernel.columns.values import Floats, Ints
 
 # From ascending distinct values to the grid's digits and each cell's last index.
@@ -92,15 +93,15 @@ def at_edges(edges: Floats) -> CellRule:
 
 def count_cells(values: NDArray[Any], rows: Rows, grouping: CellRule) -> Cells:
     """Count the values that are not NaN."""
-    if rows.weights is None and rows.frequency is None:
+    places = None
+    if rows.mass is None:
         ordered = np.sort(values)
         if ordered.dtype.kind == "f":
             ordered = ordered[: np.searchsorted(ordered, ordered.dtype.type(np.nan))]
+    elif values.dtype.kind in "iu" and (few := _count_each_integer(values, rows)):
+        return few.regroup(grouping)
     else:
-        present = np.flatnonzero(values == values)
-        whole = len(present) == len(values)
-        order = np.argsort(values) if whole else present.take(np.argsort(values.take(present)))
-        ordered, rows = values.take(order), rows.take(order)
+        ordered, places = sorted_with_places(values)
     if not len(ordered):
         return Cells(np.empty(0), np.empty(0), np.empty(0), rows.empty_table(0))
 
@@ -110,12 +111,11 @@ def count_cells(values: NDArray[Any], rows: Rows, grouping: CellRule) -> Cells:
     ends = runs[last]
     starts = _starts(ends)
     high, sizes = ordered[ends], ends - starts + 1
-    if (mass := rows.mass) is None:
-        top = ends - np.where(last > 0, runs[last - 1], -1)
-        counts = _class_counts(values, rows, high, sizes)
+    top_starts = np.where(last > 0, runs[last - 1] + 1, 0)
+    if places is None:
+        top, counts = ends + 1 - top_starts, _class_counts(values, rows, high, sizes)
     else:
-        top = np.add.reduceat(mass, _starts(runs))[last]
-        counts = rows.tally(np.repeat(np.arange(len(ends)), sizes), len(ends))
+        top, counts = _class_sums(rows, places, starts, top_starts)
     # Adding zero turns -0.0 into 0.0, so that row order cannot show.
     low, high, top = (part.astype(np.float64) + 0.0 for part in (ordered[starts], high, top))
     return Cells(low, high, top, counts, digits)
@@ -134,6 +134,41 @@ def _class_counts(values: NDArray[Any], rows: Rows, high: NDArray[Any], sizes: I
         counts[label, 1:] -= up_to[:-1]
     counts[largest] = sizes - counts.sum(0)
     return table
+
+
+def _class_sums(rows: Rows, places: Ints, starts: Ints, top_starts: Ints) -> tuple[Floats, Floats]:
+    """Each cell's `top` and its counts, from the `places` of the rows in order of value."""
+    assert rows.mass is not None
+    largest, is_other = rows.largest_class()
+    others = np.flatnonzero(is_other.take(places))
+    in_cells = np.diff(np.searchsorted(others, starts), append=len(others))
+    cells = np.repeat(np.arange(len(starts)), in_cells)
+    table = rows.take(places.take(others)).tally(cells, len(starts))
+    mass = rows.mass.take(places)
+    top = np.add.reduceat(mass, np.column_stack([starts, top_starts]).ravel())[1::2]
+    # Set to nought rather than taken away, so that a cell without the class has exactly none.
+    mass[others] = 0
+    if rows.frequency is None:
+        table[ROWS, largest] = np.diff(starts, append=len(places)) - in_cells
+    elif rows.weights is not None:
+        times = rows.frequency.take(places)
+        table[ROWS, largest] = np.add.reduceat(times, starts) - table[ROWS].sum(0)
+    table[WEIGHT, largest] = np.add.reduceat(mass, starts)
+    return top, table
+
+
+def _count_each_integer(values: Ints, rows: Rows) -> Cells | None:
+    """A cell for each value, with no sorting, if their range is small."""
+    if not len(values):
+        return None
+    least = int(values.min())
+    span = int(values.max()) - least + 1
+    if span * rows.n_classes > len(values) // 4:
+        return None
+    counts = rows.tally(values - values.dtype.type(least), span)
+    present = np.flatnonzero(counts[ROWS].any(0))
+    distinct, counts = (present + least).astype(np.float64), counts[..., present]
+    return Cells(distinct, distinct, counts[WEIGHT].sum(0), counts)
 
 
 def _starts(ends: Ints) -> Ints:

@@ -6,6 +6,7 @@ measures are `table[ROWS]` and `table[WEIGHT]`. Without weights there is one, wh
 
 from collections import Counter
 from dataclasses import dataclass, field, replace
+from functools import reduce
 from typing import Any
 
 import numpy as np
@@ -50,13 +51,12 @@ class Rows:
     as_read: RowCounts | None = None  # the batch, before any rows were left out
     _members: dict[int, Ints] = field(default_factory=dict, init=False)
     _grouped: list[tuple[Ints, list[int]]] = field(default_factory=list, init=False)
+    _largest: list[tuple[int, Ints]] = field(default_factory=list, init=False)
+    mass: Floats | None = field(init=False)  # what each row weighs in all; None where that is 1
 
-    @property
-    def mass(self) -> Floats | None:
-        """What each row weighs in all; None where that is 1."""
-        if self.weights is None or self.frequency is None:
-            return self.frequency if self.weights is None else self.weights
-        return self.weights * self.frequency
+    def __post_init__(self) -> None:
+        given = [amounts for amounts in (self.weights, self.frequency) if amounts is not None]
+        object.__setattr__(self, "mass", reduce(np.multiply, given) if given else None)
 
     def take(self, index: Ints) -> "Rows":
         weights = None if self.weights is None else self.weights.take(index)
@@ -95,6 +95,13 @@ class Rows:
             sizes = np.bincount(self.classes, minlength=self.n_classes)
             self._grouped.append((order, [0, *np.cumsum(sizes).tolist()]))
         return self._grouped[0]
+
+    def largest_class(self) -> tuple[int, Ints]:
+        """The class with the most rows, and for each row whether it has another."""
+        if not self._largest:
+            largest = int(np.bincount(self.classes).argmax())
+            self._largest.append((largest, self.classes != largest))
+        return self._largest[0]
 
     def members(self, label: int) -> Ints:
         """Where the rows of a class are."""

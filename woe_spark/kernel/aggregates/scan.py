@@ -9,6 +9,7 @@ import pyarrow as pa
 from woe_spark.kernel.aggregates.base import Aggregate, Batch, State
 from woe_spark.kernel.aggregates.roles import Roles
 from woe_spark.kernel.aggregates.rows import RowCounts, Rows
+from woe_spark.kernel.readers.batches import reuse_memory
 
 # A state for each aggregate, by its number in the scan. Only `Results` knows their types.
 States = dict[int, Any]
@@ -50,6 +51,7 @@ class Scan:
         return [Scan(share, self.roles) for share in shares]
 
     def run(self, batches: Iterable[Batch], mapper: Mapper = map) -> States:
+        reuse_memory()
         states: States = {}
         for batch in map(self.roles.without_empty_rows, batches):
             if size := len(batch[self.columns[0]]):

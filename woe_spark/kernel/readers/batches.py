@@ -17,6 +17,14 @@ _MOST_BYTES = 160 << 20  # numbers alone stay under it, but text can be of any l
 _MOST_TEXT_BYTES = 96 << 20
 
 
+def reuse_memory() -> None:
+    """Once glibc has freed a block this large, it keeps smaller ones for reuse.
+
+    Until then it hands each column's scratch arrays back, and the page faults take a fifth of a scan.
+    """
+    np.empty(31 << 20, np.uint8)
+
+
 def batch_rows(n_columns: int, thrift: int = 1) -> int:
     """Rows to count at once: enough to hide the cost per column, in 128 MB / `thrift`."""
     return max(1 << 13, min(_MOST_ROWS, _MOST_VALUES // n_columns) // thrift)

@@ -6,6 +6,7 @@ from collections.abc import Collection, Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from itertools import chain
 
+import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 from pyarrow import csv
@@ -16,7 +17,9 @@ from woe_spark.kernel.errors import InputError
 from woe_spark.kernel.limits import MAX_CSV_ROW_BYTES
 from woe_spark.kernel.readers.csv_layout import Layout, find_layout
 
-_HEAD_CHARACTERS = 1 << 20
+_HEAD_BYTES = 2 << 20
+_CACHED_BYTES = 1 << 20
+_BYTES_PER_COLUMN = 16 << 10
 _ESCAPED_QUOTE = b'\\"'
 _SET_ESCAPE = "if a backslash escapes quotes, as in files that Spark wrote, set escape to '\\'"
 
@@ -48,14 +51,15 @@ class CsvFile:
         self.name, self._form, self._constants = name, form, constants
         self._part, self._parts, self._line = part, parts, 1
         self._texts = self._decode(chunks)
-        head = next(self._texts, "")
+        first = next(self._texts, b"")
+        head = first[:_HEAD_BYTES].decode(errors="ignore")  # it may end in mid-letter
         try:
-            self.layout = find_layout(head[:_HEAD_CHARACTERS], form.sep, form.expected, form.header)
+            self.layout = find_layout(head, form.sep, form.expected, form.header)
         except InputError as error:
             raise InputError(f"{name}: {error}") from None
-        start = self.layout.body_start if self.layout else len(head)
-        self._line += _count_lines(head[:start].encode())
-        self._texts = chain([head[start:]], self._texts)
+        start = len(head[: self.layout.body_start].encode()) if self.layout else len(first)
+        self._line += _count_lines(first[:start])
+        self._texts = chain([first[start:]], self._texts)
 
     @property
     def names(self) -> list[str]:
@@ -76,11 +80,18 @@ class CsvFile:
                 yield columns
             self._line += _count_lines(block)
 
-    def _decode(self, chunks: Iterable[bytes]) -> Iterator[str]:
+    def _decode(self, chunks: Iterable[bytes]) -> Iterator[bytes]:
+        """The text as UTF-8."""
         encoding = self._form.encoding
+        decoder = codecs.getincrementaldecoder(encoding)()
+        is_utf8, is_first = codecs.lookup(encoding).name == "utf-8", True
         try:
-            for index, text in enumerate(codecs.iterdecode(chunks, encoding)):
-                yield text if index else text.removeprefix("\ufeff")
+            for chunk in chunks:
+                is_plain = is_utf8 and chunk.isascii() and not decoder.getstate()[0]
+                if text := chunk if is_plain else decoder.decode(chunk).encode():
+                    yield text.removeprefix(codecs.BOM_UTF8) if is_first else text
+                    is_first = False
+            yield decoder.decode(b"", final=True).encode()
         except UnicodeError as error:
             before = error.object[: error.start] if isinstance(error, UnicodeDecodeError) else b""
             problem = f"the bytes are not {encoding}; set encoding, such as cp1252 or utf-16"
@@ -90,14 +101,14 @@ class CsvFile:
         """Runs of whole rows."""
         closed, pending = _closed_quotes(sep, self._form.escape), b""
         for text in self._texts:
-            pending += text.encode()
-            stop = len(pending)
-            while True:
-                end = (pending.rfind(b"\n", 0, stop) + 1) or (pending.rfind(b"\r", 0, stop) + 1)
-                if (stop := _open_quote(closed, pending, end)) < 0:
-                    break
-            yield pending[:end]
-            pending = pending[end:]
+            if b'"' not in text and b'"' not in pending and (end := text.rfind(b"\n") + 1):
+                yield b"".join([pending, memoryview(text)[:end]])  # one copy, where below are two
+                pending = text[end:]
+            else:
+                pending += text
+                end = _last_row_end(closed, pending)
+                yield pending[:end]
+                pending = pending[end:]
             if len(pending) > MAX_CSV_ROW_BYTES:
                 raise self._error(
                     b"",
@@ -114,7 +125,7 @@ class CsvFile:
         quoted = rf'(?<![^{edge}])"{_cell_body(self._form.escape)}"'
         if self._form.escape != '"' and b"\\" in block:
             return re.sub(quoted.encode(), lambda cell: _unescaped(cell[0]), block)
-        if _ESCAPED_QUOTE in block:
+        if b"\\" in block and _ESCAPED_QUOTE in block:  # the first search is far quicker
             for cell in re.finditer(rf"{quoted} *([^{edge}])?".encode(), block):
                 if cell[1] and _ESCAPED_QUOTE in cell[0]:
                     raise self._error(
@@ -135,7 +146,7 @@ class CsvFile:
             table = csv.read_csv(
                 pa.BufferReader(block),
                 csv.ReadOptions(
-                    column_names=layout.names, use_threads=False, block_size=len(block) + 1
+                    column_names=layout.names, use_threads=False, block_size=_step(block, layout)
                 ),
                 csv.ParseOptions(
                     delimiter=layout.sep, newlines_in_values=True, invalid_row_handler=on_ragged
@@ -167,6 +178,16 @@ class CsvFile:
         return InputError(f"{self.name}, line {self._line + _count_lines(before):,}: {problem}")
 
 
+def _step(block: bytes, layout: Layout) -> int:
+    """How much the parser takes at a time. It is quickest within the processor's cache."""
+    step = max(_CACHED_BYTES, _BYTES_PER_COLUMN * len(layout.names))
+    # It fails on a row that is longer than a step, and may lose half of a quoted CRLF between two.
+    if b'"' in block:
+        return len(block) + 1 if b"\r" in block else max(step, MAX_CSV_ROW_BYTES)
+    ends = (block.find(b"\n", start, start + step) for start in range(0, len(block) - step, step))
+    return step if all(end >= 0 for end in ends) else len(block) + 1
+
+
 def _unescaped(cell: bytes) -> bytes:
     return re.sub(rb'\\(["\\])', lambda found: b'""' if found[1] == b'"' else b"\\", cell)
 
@@ -179,7 +200,7 @@ def _cell_body(escape: str, barred: str = "") -> str:
 
 
 def _count_lines(data: bytes) -> int:
-    return data.count(b"\n") or data.count(b"\r")
+    return int(np.count_nonzero(np.frombuffer(data, np.uint8) == ord("\n"))) or data.count(b"\r")
 
 
 def _closed_quotes(sep: str, escape: str) -> re.Pattern[bytes]:
@@ -189,6 +210,14 @@ def _closed_quotes(sep: str, escape: str) -> re.Pattern[bytes]:
     many_lines = rf'"{_cell_body(escape)}"(?= *(?![^{edge}]))'
     quote = rf'(?<=[^{edge}])"|{one_line}|{many_lines}'
     return re.compile(rf'(?:[^"]*+(?:{quote}))*+'.encode())
+
+
+def _last_row_end(closed: re.Pattern[bytes], data: bytes) -> int:
+    stop = len(data)
+    while stop >= 0:
+        end = (data.rfind(b"\n", 0, stop) + 1) or (data.rfind(b"\r", 0, stop) + 1)
+        stop = _open_quote(closed, data, end)
+    return end
 
 
 def _open_quote(closed: re.Pattern[bytes], data: bytes, end: int) -> int:

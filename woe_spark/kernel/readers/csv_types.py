@@ -88,7 +88,8 @@ class Profile:
             return self
         data, misfits = raw_bytes(cells), {}
         known = {"."} if castable else set()
-        if castable and not data.translate(None, b"0123456789-") and _longest(cells) <= 18:
+        may_be_whole = castable and b"." not in data
+        if may_be_whole and not data.translate(None, b"0123456789-") and _longest(cells) <= 18:
             known |= {"integer", ","} if b"-" in data else {"integer", ",", "digits"}
         for reading in _PATTERNS.keys() - known - self.misfits.keys():
             if (misfit := _misfit(cells, reading)) is not None:
@@ -276,6 +277,9 @@ def _longest(cells: pa.Array) -> int:
 
 def _zero_led(cells: pa.Array, data: bytes) -> bool:
     offsets, letters = _offsets(cells), np.frombuffer(data, np.uint8)
-    starts = offsets[:-1][np.diff(offsets) > 1]
-    second = letters[starts[letters[starts] == ord("0")] + 1]
-    return bool(((second >= ord("0")) & (second <= ord("9"))).any())
+    starts = offsets[:-1].astype(np.intp)
+    is_zero = letters.take(starts, mode="clip") == ord("0")
+    if not is_zero.any():
+        return False
+    is_digit = letters.take(starts + 1, mode="clip") - np.uint8(ord("0")) < 10
+    return bool((is_zero & is_digit & (np.diff(offsets) > 1)).any())

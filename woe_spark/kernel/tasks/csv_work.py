@@ -8,7 +8,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from woe_spark.kernel.aggregates.scan import Scan, States, add_states, columns_of
-from woe_spark.kernel.readers.batches import batch_rows, gather
+from woe_spark.kernel.readers.batches import batch_rows, gather, reuse_memory
 from woe_spark.kernel.readers.csv_text import CsvFile, CsvFormat
 from woe_spark.kernel.readers.csv_types import CsvProfile, Header, Profile, convert
 from woe_spark.kernel.readers.expected import Expected
@@ -34,6 +34,7 @@ class CsvWork:
         return len(self.files) * self.parts
 
     def profile(self, expected: Expected, batches: Batches) -> States:
+        reuse_memory()
         total: States = {}
         for file in self._open(batches):
             if not file.layout:

@@ -15,6 +15,7 @@ from woe_spark.kernel.bins.assign import assign
 from woe_spark.kernel.bins.frozen import Variable
 from woe_spark.kernel.bins.points import Scoring
 from woe_spark.kernel.columns.values import Floats, Ints, doubles
+from woe_spark.kernel.readers.batches import reuse_memory
 
 OUTPUT_TYPES = {"woe": pa.float64(), "bin": pa.int32(), "label": pa.string()}
 
@@ -102,6 +103,7 @@ class TransformWork:
         footer: Mapping[str, str],
     ) -> Iterator[None]:
         """Pauses after each row group, and after the end of the file."""
+        reuse_memory()
         # Trying a dictionary on a column of amounts costs more than all the rest of writing it.
         repeating = [c.name for c in self._kept if not pa.types.is_floating(c.type)]
         with pq.ParquetWriter(
