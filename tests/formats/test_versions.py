@@ -68,9 +68,9 @@ def test_they_keep_them_in_sql_too(engine):
 def test_counts_of_version_1_bin_as_the_rows_do(name, options, tmp_path):
     counts, rows = ws.load_counts(VERSION_1 / name), training_rows(name)[0]
     counts.save(tmp_path / "again")
-    expected = as_csv(ws.fit(rows, **counts.options, **options))
+    expected = ws.fit(rows, **counts.options, **options).table()
     for saved in (counts, ws.load_counts(tmp_path / "again")):
-        assert as_csv(ws.fit(saved, **options)) == expected
+        pd.testing.assert_frame_equal(ws.fit(saved, **options).table(), expected, rtol=1e-12)
 
 
 def test_counts_of_version_1_add_to_new_ones():

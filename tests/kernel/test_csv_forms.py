@@ -20,7 +20,9 @@ def read(content, encoding="utf-8", sep=None, decimal=None, expected=("y",), chu
     file = CsvFile("f.csv", chunks or [content], CsvFormat(encoding, sep, expected), {})
     tables, profiles = list(file.tables()), dict.fromkeys(file.names, Profile({}))
     for texts in tables:
-        profiles = {name: seen.with_cells(texts[name]) for name, seen in profiles.items()}
+        for name, seen in profiles.items():
+            are_plain = seen.plain_numbers(texts[name]) is not None
+            profiles[name] = seen.with_cells(texts[name], are_plain, False)
     marks = decimal_marks(list(profiles.values()), file.layout.sep == ";", decimal)
     return {
         name: pa.concat_arrays(
@@ -145,3 +147,14 @@ def test_a_ragged_row_is_not_shown():
     with pytest.raises(InputError, match="line 3") as caught:
         read("name,y\nAnn,0\nsecret,1,1\n")
     assert "secret" not in str(caught.value)
+
+
+@pytest.mark.parametrize("cell", ["x" * 90, "x\r\ny", "x\ny", "a,b"])
+def test_the_parsers_steps_never_matter(monkeypatch, cell):
+    text = io.StringIO()
+    csv.writer(text, lineterminator="\n").writerows([["x", "y"], *[[cell, 1], ["a", 0]] * 20])
+    monkeypatch.setattr(csv_text, "_BYTES_PER_COLUMN", 0)
+    monkeypatch.setattr(csv_text, "MAX_CSV_ROW_BYTES", 16)
+    for step in range(16, 40):
+        monkeypatch.setattr(csv_text, "_CACHED_BYTES", step)
+        assert read(text.getvalue().encode())["x"] == [cell, "a"] * 20

@@ -1,6 +1,7 @@
 """CSV files as a source. One pass finds how each column reads; later ones read it that way."""
 
 from abc import abstractmethod
+from collections.abc import Mapping
 from dataclasses import replace
 from functools import partial
 
@@ -47,7 +48,7 @@ class CsvSource(StoredSource):
         n_files = len(listing.files)
         parts = min(cores // n_files, int(listing.size() / n_files // CHUNK_BYTES), _MOST_PARTS)
         self._work = CsvWork(listing.files, form, list(listing.partitions), max(parts, 1), watch)
-        if not (found := self._run(partial(self._work.profile, expected), keys=1)):
+        if not (found := self._run(self._profiling(expected), keys=1)):
             raise InputError(f"{self.name} is empty: there are no rows")
         self._choose_readings(found[0], options, expected.among(found[0].header.names))
 
@@ -71,7 +72,13 @@ class CsvSource(StoredSource):
 
     def scan(self, scan: Scan) -> States:
         readings = {name: self._readings[name] for name in scan.columns}
-        return self._run(partial(self._work.count, scan, readings), len(scan.aggregates))
+        return self._run(self._counting(scan, readings), len(scan.aggregates))
+
+    def _profiling(self, expected: Expected) -> Work:
+        return partial(self._work.profile, expected)
+
+    def _counting(self, scan: Scan, readings: Mapping[str, str]) -> Work:
+        return partial(self._work.count, scan, readings)
 
     def _reading_to_keep(self, column: str) -> str:
         return "text" if column in self._respelt else self._readings[column]

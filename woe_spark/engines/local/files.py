@@ -3,8 +3,9 @@
 import logging
 import os
 from abc import abstractmethod
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from datetime import datetime
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -15,17 +16,19 @@ from woe_spark.config.options import ReadOptions
 from woe_spark.engines.csv_source import CsvSource
 from woe_spark.engines.interface import StoredSource, Transform
 from woe_spark.engines.listing import Listing
+from woe_spark.engines.local.parsed import Parsed
 from woe_spark.engines.local.threads import Tasks, as_input, thread_count
-from woe_spark.kernel.aggregates.scan import Scan, States
+from woe_spark.kernel.aggregates.scan import Scan, States, columns_of
 from woe_spark.kernel.columns.values import Kind, kind_of_type
 from woe_spark.kernel.errors import InputError
+from woe_spark.kernel.readers.batches import batch_rows, gather
 from woe_spark.kernel.readers.csv_types import type_of_reading
 from woe_spark.kernel.readers.expected import Expected
 from woe_spark.kernel.readers.files import open_file, path_of
 from woe_spark.kernel.readers.parquet import Conforming, LeaveToSpark
 from woe_spark.kernel.readers.parquet_schema import merge_schemas, stored_schema
 from woe_spark.kernel.tasks.parquet_work import ParquetRows, ParquetWork, plan_tasks, plan_writes
-from woe_spark.kernel.tasks.running import Work
+from woe_spark.kernel.tasks.running import Batches, Work, task_numbers
 from woe_spark.kernel.tasks.transform_work import TransformWork, Written
 from woe_spark.storage.location import Location
 
@@ -139,11 +142,35 @@ class LocalCsvSource(LocalFiles, CsvSource):
         self, listing: Listing, options: ReadOptions, expected: Expected, tasks: Tasks
     ) -> None:
         self._tasks = tasks
+        self._parsed = None if expected.passes_on else Parsed.if_worthwhile(listing.size())
         super().__init__(listing, options, expected, thread_count(), tasks.watch)
 
     def scan(self, scan: Scan) -> States:
         log.info("scanning %s with the local engine", self.name)
         return super().scan(scan)
+
+    def _profiling(self, expected: Expected) -> Work:
+        if not (parsed := self._parsed):
+            return super()._profiling(expected)
+
+        def profile(batches: Batches) -> States:
+            (task,) = task_numbers(batches)
+            return self._work.profile(expected, as_input(task), partial(parsed.keep, task))
+
+        return profile
+
+    def _counting(self, scan: Scan, readings: Mapping[str, str]) -> Work:
+        if not ((parsed := self._parsed) and parsed.serves(readings)):
+            return super()._counting(scan, readings)
+
+        def tables(batches: Batches) -> Iterator[pa.Table]:
+            (task,) = task_numbers(batches)
+            # Sized by all the columns, since a batch's few keep the rest of its block in memory.
+            for table in gather(parsed.batches(task, readings), batch_rows(len(self.names))):
+                self._tasks.watch(len(table))
+                yield table
+
+        return lambda batches: scan.run(map(columns_of, tables(batches)))
 
     def _run(self, work: Work, keys: int) -> States:
         states = self._tasks.add_up(work, self._work.n_tasks, self._rows)

@@ -76,20 +76,26 @@ class Profile:
     def numbers(self) -> list[str]:
         return [reading for reading in _NUMBERS if reading not in self.misfits]
 
-    def with_cells(self, texts: pa.Array, check_spelling: bool = False) -> "Profile":
-        """The profile once these cells are seen too."""
+    def plain_numbers(self, texts: pa.Array) -> pa.Array | None:
+        """The cells as numbers, if this column can still be numbers and every one of them is plain."""
+        if not self.numbers or texts.null_count == len(texts):
+            return None
+        if _are_whole(texts, raw_bytes(texts)) and (whole := _cast(texts, pa.int64())) is not None:
+            return whole
+        numbers = _cast(texts, pa.float64())
+        return None if numbers is None or pc.any(pc.is_nan(numbers)).as_py() else numbers
+
+    def with_cells(self, texts: pa.Array, are_plain: bool, check_spelling: bool) -> "Profile":
+        """The profile once these cells are seen too. They `are_plain` if they gave `plain_numbers`."""
         if len(self.misfits) == len(_PATTERNS) or texts.null_count == len(texts):
             return self
-        cells, castable = (
-            _castable(texts.drop_null()) if self.numbers else (texts.drop_null(), False)
-        )
-        cells = cells if castable else _without_words(cells)
+        cells = texts.drop_null() if are_plain else _without_words(texts.drop_null())
+        castable = are_plain or (bool(self.numbers) and _cast(cells, pa.float64()) is not None)
         if not len(cells):
             return self
         data, misfits = raw_bytes(cells), {}
         known = {"."} if castable else set()
-        may_be_whole = castable and b"." not in data
-        if may_be_whole and not data.translate(None, b"0123456789-") and _longest(cells) <= 18:
+        if castable and _are_whole(cells, data):
             known |= {"integer", ","} if b"-" in data else {"integer", ",", "digits"}
         for reading in _PATTERNS.keys() - known - self.misfits.keys():
             if (misfit := _misfit(cells, reading)) is not None:
@@ -209,8 +215,15 @@ def type_of_reading(reading: str) -> pa.DataType:
     return pa.float64() if reading in _NUMBERS else _TYPES.get(reading, pa.string())
 
 
+def converts(held: pa.DataType, reading: str) -> bool:
+    """Whether `convert` can take cells that are held as this type."""
+    return held == pa.string() or reading == "." or (held, reading) == (pa.int64(), "integer")
+
+
 def convert(texts: pa.Array, reading: str) -> pa.Array:
     arrow_type = type_of_reading(reading)
+    if texts.type != pa.string():
+        return texts.cast(arrow_type, safe=False)
     if reading == "empty":
         return pa.nulls(len(texts), arrow_type)
     if arrow_type == pa.string():
@@ -241,13 +254,8 @@ def _cast(texts: pa.Array, arrow_type: pa.DataType) -> pa.Array | None:
         return None
 
 
-def _castable(cells: pa.Array) -> tuple[pa.Array, bool]:
-    """The cells, less any words for missing if those were in the way; and whether all are plain."""
-    numbers = _cast(cells, pa.float64())
-    if numbers is None or pc.any(pc.is_nan(numbers)).as_py():
-        cells = _without_words(cells)
-        numbers = _cast(cells, pa.float64())
-    return cells, numbers is not None
+def _are_whole(cells: pa.Array, data: bytes) -> bool:
+    return b"." not in data and not data.translate(None, b"0123456789-") and _longest(cells) <= 18
 
 
 def _is_word(texts: pa.Array) -> pa.Array:

@@ -1,6 +1,6 @@
 """Tasks that parse CSV files."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import chain, groupby
 
@@ -14,6 +14,9 @@ from woe_spark.kernel.readers.csv_types import CsvProfile, Header, Profile, conv
 from woe_spark.kernel.readers.expected import Expected
 from woe_spark.kernel.readers.files import in_chunks, partition_values, read_chunks, shown
 from woe_spark.kernel.tasks.running import Batches, Watch, task_numbers, unwatched
+
+# Is given each block's columns, as plain numbers where they are that, and else as text.
+Keep = Callable[[Mapping[str, pa.Array]], None]
 
 
 @dataclass(frozen=True)
@@ -33,7 +36,9 @@ class CsvWork:
     def n_tasks(self) -> int:
         return len(self.files) * self.parts
 
-    def profile(self, expected: Expected, batches: Batches) -> States:
+    def profile(
+        self, expected: Expected, batches: Batches, keep: Keep = lambda columns: None
+    ) -> States:
         reuse_memory()
         total: States = {}
         for file in self._open(batches):
@@ -45,10 +50,13 @@ class CsvWork:
             # The driver is about to refuse an absent column, so spare it the wait.
             found = expected.among(file.names)
             for texts in self._tables(file) if profiles.keys() >= set(found.required) else ():
-                profiles = {
-                    name: seen.with_cells(texts[name], found.passes_on and name not in found.kinds)
-                    for name, seen in profiles.items()
-                }
+                columns = dict(texts)
+                for name, seen in profiles.items():
+                    if (numbers := seen.plain_numbers(texts[name])) is not None:
+                        columns[name] = numbers
+                    is_passed_on = found.passes_on and name not in found.kinds
+                    profiles[name] = seen.with_cells(texts[name], numbers is not None, is_passed_on)
+                keep(columns)
             add_states(total, {0: CsvProfile(header, tuple(profiles.values()))})
         return total
 
