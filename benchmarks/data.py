@@ -55,6 +55,18 @@ GENERATORS: dict[str, list[Maker]] = {
         lambda z, r: (1000 * z).astype(np.int16),
         lambda z, r: _words(z, 60),
     ],
+    "bureau": [
+        lambda z, r: np.where(r.random(len(z)) < 0.4, -999, r.poisson(np.exp(1 + z / 2))),
+        lambda z, r: _gaps(np.abs(40 + 30 * z).astype(np.int16), r, 0.3),
+        _decimals,
+        lambda z, r: _gaps(np.minimum(np.exp(z - 1), 1.5).round(4), r, 0.1),
+        lambda z, r: (z > 1).astype(np.int8),
+        lambda z, r: _gaps(np.sinh(2 * z).round(0) * 100, r, 0.02),
+        lambda z, r: _words(z, 4),
+        lambda z, r: _gaps(r.gamma(2, np.exp(6 + z / 2)).round(2), r, 0.85),
+        lambda z, r: _words(z + r.normal(size=len(z)), 400),
+        lambda z, r: 30 * np.floor(np.maximum(z - 0.8, 0) * 3).astype(np.int32),
+    ],
     "text": [lambda z, r: _words(z, 5), lambda z, r: _words(z, 40), lambda z, r: _words(z, 900)],
     "decimals": [_decimals],
 }

@@ -8,13 +8,14 @@ from typing import Any
 
 import pandas as pd
 import pyarrow.csv
+import pyarrow.parquet
 
 import woe_spark as ws
 from benchmarks import data, spark_peers
 from benchmarks.timing import Results, best
 from woe_spark.cli import main
 
-GENERATORS = ("loans", "sensors")
+GENERATORS = ("bureau", "loans", "sensors")
 WHERE = "month < '2025-07-01'"  # keeps three rows in four
 
 
@@ -47,20 +48,17 @@ class Case:
         self.compare("local path", best(self.fit(self.path), 6), baseline, 5, 15)
         # Spark reads a table as it reads its files.
         self.compare("table", best(self.fit(table), 5), baseline, 3, 9)
-        self.compare("general feed", best(self.fit(frame, reader="spark")), baseline, None, None)
+        self.compare("general feed", best(self.fit(frame, reader="spark"), 2), baseline, None, None)
         for job, ours, rows, *wanted in (
             ("filtered frame", self.fit(frame.where(WHERE)), frame.where(WHERE), 3, 9),
             ("remote path", self.fit(remote), spark.read.parquet(remote), 3, 9),
-            (
-                "remote path, filtered",
-                self.fit(remote, where=WHERE),
-                spark.read.parquet(remote).where(WHERE),
-                None,
-                None,
-            ),
             ("joined frame", self.fit(joined), joined, 2, 5),
         ):
-            self.compare(job, best(ours, 5), self._baseline(rows), *wanted)
+            self.compare(job, best(ours, 5 if self.is_tall else 3), self._baseline(rows), *wanted)
+        ours, general = (
+            best(self.fit(remote, where=WHERE, reader=r), 2) for r in ("auto", "spark")
+        )
+        self.compare("filtered remote path, against the general feed", ours, general, None, None)
 
     def transform_job(self) -> None:
         with tempfile.TemporaryDirectory(dir=data.FOLDER) as out:
@@ -83,22 +81,28 @@ class Case:
                 ),
             ):
                 arguments = [*places, *more]
-                native = best(job(*arguments, "--reader", "spark"), 2)
-                self.compare(name, best(job(*arguments), 4), native, *wanted)
+                native = best(job(*arguments, "--reader", "spark"), 2 if wanted[0] else 1)
+                self.compare(name, best(job(*arguments), 3), native, *wanted)
 
     def weights(self) -> None:
-        frame = pd.read_parquet(self.path, columns=[*self.names, "y", "w"])
+        frame = self._in_memory()
         for name, rows in (("pandas", frame), ("a path", self.path)):
             weighted, plain = best(self.fit(rows, weight="w"), 4), best(self.fit(rows), 4)
             self.compare(f"weights, from {name}, against none", weighted, plain, 0.5, None)
 
     def csv(self) -> None:
         file = data.csv(self.generator, self.rows, self.columns)
-        frame = pd.read_parquet(self.path, columns=[*self.names, "y"])
+        frame = self._in_memory()
         floor = best(lambda: len(pyarrow.csv.read_csv(file))) + best(self.fit(frame))
         for engine in ("local", "spark"):
-            seconds = best(self.fit(file, engine=engine))
+            seconds = best(self.fit(file, engine=engine), 2)
             self.compare(f"CSV, {engine}, against its read and a fit", seconds, floor, 0.5)
+
+    def _in_memory(self) -> pd.DataFrame:
+        """With decimals as doubles, since pandas would hold them as slow objects."""
+        table = pyarrow.parquet.read_table(self.path)
+        decimals = [c.name for c in table.schema if pyarrow.types.is_decimal(c.type)]
+        return table.to_pandas().astype(dict.fromkeys(decimals, float))
 
     def _baseline(self, frame: Any) -> float:
         return best(lambda: spark_peers.sql_baseline(frame, self.names), 3)

@@ -193,6 +193,7 @@ def test_what_is_not_known_to_be_safe_takes_the_general_feed(classic, tmp_path, 
         (read().orc(f"{path}.orc"), "not plain Parquet"),
         (read().parquet(f"{path}.with").drop("_metadata").where("a > 0"), "called _metadata"),
         (read().parquet(path, path), "more than once"),
+        (read().parquet(path, path).where("a > 0"), "more than once"),
     ):
         assert reason in both(frame)
 

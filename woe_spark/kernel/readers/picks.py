@@ -27,10 +27,14 @@ class Piece(NamedTuple):
     mask: bytes
     sent: bytes
 
+    @classmethod
+    def of(cls, first: int, last: int, bits: bytes, sent: bytes = b"") -> "Piece":
+        return cls(first, last, pa.compress(bits, "zstd", asbytes=True), sent)
+
     def picked(self) -> NDArray[np.bool_]:
         span = self.last - self.first + 1
         bits = np.frombuffer(pa.decompress(self.mask, -(-span // 8), "zstd"), np.uint8)
-        return np.unpackbits(bits, count=span).view(np.bool_)
+        return np.unpackbits(bits, count=span, bitorder="little").view(np.bool_)
 
     def values(self) -> pa.Table:
         return pa.ipc.open_stream(self.sent).read_all()
@@ -127,5 +131,5 @@ def _piece(indices: NDArray[np.int64], sent: pa.Table) -> Piece:
         options = pa.ipc.IpcWriteOptions(compression="zstd", use_threads=False)
         with pa.ipc.new_stream(sink, sent.schema, options=options) as stream:
             stream.write_table(sent.combine_chunks())
-    mask = pa.compress(np.packbits(picked), "zstd", asbytes=True)
-    return Piece(first, last, mask, sink.getvalue().to_pybytes())
+    bits = np.packbits(picked, bitorder="little")
+    return Piece.of(first, last, bits.tobytes(), sink.getvalue().to_pybytes())

@@ -24,6 +24,7 @@ def joined_files(batches: Iterable[pa.RecordBatch]) -> Iterator[tuple[str, pa.Bu
         writer = pa.FixedSizeBufferWriter(content)
         for _, piece in runs:
             writer.write(piece)
+            writer.write(READ_SEPARATOR.encode())
         yield uri, content[: writer.tell() - len(READ_SEPARATOR)]
 
 
@@ -33,7 +34,7 @@ def _runs(batches: Iterable[pa.RecordBatch]) -> Iterator[tuple[tuple[str, int], 
         uris, sizes, rows = batch.columns
         runs, start = pc.run_end_encode(uris), 0
         for uri, stop in zip(runs.values.to_pylist(), runs.run_ends.to_pylist()):
-            lines = pa.concat_arrays([rows[start:stop].cast(pa.binary()), pa.array([b""])])
+            lines = rows[start:stop].cast(pa.binary())
             joined = pc.binary_join(pa.ListArray.from_arrays([0, len(lines)], lines), separator)
             yield (uri, sizes[start].as_py()), joined[0].as_buffer()
             start = stop
