@@ -8,8 +8,6 @@ from pathlib import Path
 from typing import Any
 
 import pandas as pd
-import pyarrow.csv
-import pyarrow.parquet as pq
 from playwright.sync_api import sync_playwright
 
 import woe_spark as ws
@@ -26,7 +24,6 @@ METHODS: dict[str, dict[str, Any]] = {
     "optimal, monotonic": {"method": "optimal", "monotonic": "auto"},
     "scorecard preset": {"preset": "scorecard"},
     "classic": {"classic": True},
-    "weights": {"weight": "w"},
 }
 Measure = Callable[[str, Callable[[], object]], None]
 
@@ -62,7 +59,7 @@ def _wide(measure: Measure, scratch: Path) -> None:
     frame = pd.read_parquet(data.parquet("loans", 100_000, 1000))
     counts = ws.count(frame, **LABEL)
     for name, options in METHODS.items():
-        if name not in ("width", "classic", "weights"):
+        if name not in ("width", "classic"):
             measure(f"fit from counts, {name}, 1,000", partial(ws.fit, counts, **options))
     model, more = ws.fit(counts), ws.count(frame[1:], **LABEL)
     evaluation = model.evaluate(frame, by="month")
@@ -115,16 +112,12 @@ def _on_spark(measure: Measure, scratch: Path) -> None:
     for shape, (rows, columns) in {"1k x 50": (1000, 50), **data.SHAPES}.items():
         path = data.parquet("loans", rows, columns)
         model = ws.fit(path, **LABEL)
-        for feed, source in (("path", path), ("DataFrame", spark.read.parquet(path))):
-            measure(f"{feed} fit, {shape}", partial(ws.fit, source, **LABEL))
-            measure(f"{feed} correlation, {shape}", partial(model.correlation, source))
-            measure(f"{feed} fit, 24 periods, {shape}", partial(ws.fit, source, **BY_MONTH))
-            measure(
-                f"{feed} evaluate by month, {shape}", partial(model.evaluate, source, by="month")
-            )
+        measure(f"path fit, {shape}", partial(ws.fit, path, **LABEL))
+        measure(f"path correlation, {shape}", partial(model.correlation, path))
+        measure(f"path fit, 24 periods, {shape}", partial(ws.fit, path, **BY_MONTH))
+        measure(f"path evaluate by month, {shape}", partial(model.evaluate, path, by="month"))
     tall = data.parquet("loans", 2_000_000, 50)
-    for name in ("classic", "weights"):
-        measure(f"path fit, {name}, 2M x 50", partial(ws.fit, tall, **LABEL, **METHODS[name]))
+    measure("path fit, classic, 2M x 50", partial(ws.fit, tall, **LABEL, classic=True))
     paths = {
         "text": data.parquet("text", 2_000_000, 50),
         "decimals": data.parquet("decimals", 2_000_000, 50),
@@ -132,18 +125,10 @@ def _on_spark(measure: Measure, scratch: Path) -> None:
         "2,000 files": data.parquet("loans", 2_000_000, 50, files=2000),
     }
     for name, path in paths.items():
-        frame, model = spark.read.parquet(path), ws.fit(path, **LABEL)
+        frame = spark.read.parquet(path)
         measure(f"bare scan, {name}, 2M x 50", partial(spark_peers.drain, frame))
         measure(f"path fit, {name}, 2M x 50", partial(ws.fit, path, **LABEL))
-        measure(f"DataFrame fit, {name}, 2M x 50", partial(ws.fit, frame, **LABEL))
         measure(
-            f"transform, {name}, 2M x 50",
-            partial(spark_peers.drain, model.transform(frame, keep=[])),
+            f"remote fit, {name}, 2M x 50", partial(ws.fit, spark_peers.as_remote(path), **LABEL)
         )
-    text = str(scratch / "rows.csv")
-    pyarrow.csv.write_csv(pq.read_table(tall), text)
-    measure(
-        "Spark's CSV reader, with inferSchema, 2M x 50",
-        lambda: spark_peers.drain(spark.read.csv(text, header=True, inferSchema=True)),
-    )
-    measure("CSV fit, 2M x 50", partial(ws.fit, text, **LABEL))
+        measure(f"general fit, {name}, 2M x 50", partial(ws.fit, frame, **LABEL, reader="spark"))

@@ -55,10 +55,10 @@ class Case:
             ("joined frame", self.fit(joined), joined, 2, 5),
         ):
             self.compare(job, best(ours, 5 if self.is_tall else 3), self._baseline(rows), *wanted)
-        ours, general = (
+        direct, general = (
             best(self.fit(remote, where=WHERE, reader=r), 2) for r in ("auto", "spark")
         )
-        self.compare("filtered remote path, against the general feed", ours, general, None, None)
+        self.compare("filtered remote path, against the general feed", direct, general, None, None)
 
     def transform_job(self) -> None:
         with tempfile.TemporaryDirectory(dir=data.FOLDER) as out:

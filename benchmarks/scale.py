@@ -42,6 +42,13 @@ def _jobs(path: str) -> dict[str, float]:
         fit = ["fit", "--input", path, "--target", "y", "--exclude", "month,w", "--overwrite"]
         for name, command in {
             "fit": [*fit, "--output", f"{out}/model"],
+            "fit_remote": [
+                *fit,
+                "--input",
+                spark_peers.as_remote(path),
+                "--output",
+                f"{out}/model",
+            ],
             "fit_by_spark_reader": [*fit, "--reader", "spark", "--output", f"{out}/model"],
             "transform": [
                 "transform",
