@@ -1,10 +1,8 @@
 import io
-import shutil
 
 import openpyxl
 import pandas as pd
 import pytest
-from playwright.sync_api import sync_playwright
 from scipy.stats import binomtest
 
 import woe_spark as ws
@@ -27,20 +25,9 @@ def evaluation(loans):
     return model.evaluate(frame.assign(income=frame["income"] * 2), by="applied")
 
 
-@pytest.fixture(scope="module")
-def browser():
-    program = next(
-        filter(None, map(shutil.which, ["chromium", "chromium-browser", "google-chrome"])), None
-    )
-    if not program:
-        pytest.skip("Chromium is not installed")
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=program)
-
-
-def test_the_report_works_offline_in_a_browser(browser, evaluation, tmp_path):
+def test_the_report_works_offline_in_a_browser(page, evaluation, tmp_path):
     evaluation.report(tmp_path / "report.html")
-    page, complaints, requests = browser.new_context(offline=True).new_page(), [], []
+    complaints, requests = [], []
     page.on("console", lambda message: complaints.append(message.text))
     page.on("pageerror", complaints.append)
     page.on("request", lambda request: requests.append(request.url))
@@ -98,7 +85,7 @@ def test_the_workbook_has_the_same_tables_and_no_formula(tmp_path):
     model = awkward_model()[0].adjust("flag", max_bins=1, reason="<r>=1</r>")
     model.report(tmp_path / "bins.xlsx")
     book = openpyxl.load_workbook(tmp_path / "bins.xlsx")
-    assert book.sheetnames == ["Overview", "Summary", "Bins", "Adjustments"]
+    assert book.sheetnames == ["Overview", "Summary", "Bins", "Adjustments", "Charts"]
     assert not [cell for sheet in book for line in sheet for cell in line if cell.data_type == "f"]
     assert (book["Bins"].freeze_panes, book["Bins"]["K2"].number_format) == ("B2", "0.00%")
     assert book["Adjustments"]["B"][-1].value == "<r>=1</r>"

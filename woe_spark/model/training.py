@@ -13,6 +13,7 @@ from woe_spark.model.evidence import Evidence
 from woe_spark.model.state import ModelState
 from woe_spark.model.tables import Tables
 from woe_spark.reporting.content import ReportData, TestRows
+from woe_spark.reporting.members import members_table
 
 
 def training_table(state: ModelState, variables: Sequence[Variable]) -> pd.DataFrame:
@@ -51,6 +52,7 @@ def report_data(state: ModelState, evidence: Evidence, test: TestRows | None = N
         findings=findings,
         adjustments=state.adjustments,
         table=training_table(state, state.variables),
+        members=members_table(state.variables),
         summary=training_summary(state, findings),
         periods=period_table(state, counts, state.variables) if counts else None,
         steps=evidence.steps(list(state.by_name)),

@@ -7,9 +7,10 @@ import numpy as np
 import pandas as pd
 
 from woe_spark.reporting import card_charts
+from woe_spark.reporting.alerts import MEASURES, worst_cases
 from woe_spark.reporting.checks import CHECKS, SEVERITIES
 from woe_spark.reporting.content import settings_text
-from woe_spark.reporting.rendering import records, render, segment_name
+from woe_spark.reporting.rendering import records, render
 from woe_spark.reporting.writing import as_csv, is_workbook
 from woe_spark.storage.location import Location
 from woe_spark.storage.output import replace_file
@@ -48,6 +49,7 @@ class CardReport(NamedTuple):
     options: Mapping[str, Any]
     rounding_error: float
     table: pd.DataFrame
+    members: pd.DataFrame
     coefficients: pd.DataFrame
     steps: pd.DataFrame
     findings: Sequence[tuple[str, str, str]]
@@ -63,8 +65,9 @@ class CardReport(NamedTuple):
 def write_card_report(report: CardReport, file: Location) -> None:
     if is_workbook(file):
         from woe_spark.reporting.workbook import workbook_of
+        from woe_spark.reporting.workbook_charts import card_chart
 
-        replace_file(file, workbook_of(_sheets(report)))
+        replace_file(file, workbook_of(_sheets(report), card_chart(report.table)))
     else:
         replace_file(file, _page(report))
 
@@ -86,14 +89,14 @@ def card_files(report: CardReport) -> dict[str, Iterable[bytes]]:
 
 def warnings_of(report: CardReport) -> list[tuple[str, str]]:
     """Each with its severity, the most severe first."""
-    worst = {}
-    for breach in sorted(
-        report.validation.breaches if report.validation else (), key=lambda b: b["value"]
-    ):
-        place = f" in {segment_name(breach['segment'])}" if "segment" in breach else ""
-        text = f"{breach['variable']}: {breach['value']:.3f}{place} is over {breach['limit']}, {breach['max']:g}"
-        worst[breach["variable"], breach["limit"]] = "high", text
-    found = [*worst.values()]
+    found = []
+    for limit in MEASURES:
+        every = report.validation.breaches if report.validation else ()
+        breaches = [breach for breach in every if breach["limit"] == limit]
+        found += [
+            ("high", f"{name}: {case} is over {limit}, {breaches[0]['max']:g}")
+            for name, case in worst_cases(breaches, limit).items()
+        ]
     found += [
         ("high", f"{row.variable}: {row.note}")
         for row in report.coefficients.itertuples()
@@ -129,6 +132,7 @@ def _sheets(report: CardReport) -> dict[str, pd.DataFrame]:
     sheets = {
         "Overview": pd.DataFrame(_overview(report) + warnings, columns=["item", "value"]),
         "Card": report.table,
+        **({"Members": report.members} if len(report.members) else {}),
         "Regression": report.coefficients,
         "Selection": report.steps,
     }
@@ -156,6 +160,7 @@ def _page(report: CardReport) -> Iterator[bytes]:
         overview=_overview(report),
         warnings=warnings_of(report),
         bins=records(report.table),
+        members=records(report.members),
         sample=name,
         summaries={name: next(figures.summary.itertuples()) for name, figures in samples.items()},
         bands=last.bands,

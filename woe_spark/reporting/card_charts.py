@@ -7,14 +7,16 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from woe_spark.reporting.charts import Chart, Text
+from woe_spark.reporting.canvas import Axis, Chart
 from woe_spark.reporting.rendering import segment_name
 
 _STYLES = {"train": "development", "test": "new rows"}
-_BELOW_AXIS, _MOST_LABELS = 208, 10
+_TOP, _BASE = 12, 192
 _PERCENTS = {share: f"{share:.0%}" for share in (0, 0.25, 0.5, 0.75, 1)}
 
 Captioned = tuple[Chart, str]
+# The name and the values of each line, by its style. A colour has one meaning in the whole page.
+Lines = dict[str, tuple[str, Any]]
 
 
 def of_samples(cutoffs: Sequence[pd.DataFrame], bands: Sequence[pd.DataFrame]) -> list[Captioned]:
@@ -40,7 +42,9 @@ def of_samples(cutoffs: Sequence[pd.DataFrame], bands: Sequence[pd.DataFrame]) -
         _by_place(
             "Calibration",
             bands[-1]["band"],
-            {"actual": bands[-1]["bad_rate"], "expected": bands[-1]["expected_rate"]},
+            _rates(
+                list(_STYLES)[len(bands) - 1], bands[-1]["bad_rate"], bands[-1]["expected_rate"]
+            ),
             "Bad rate in each band.",
         ),
         _strategy(cutoffs),
@@ -49,20 +53,23 @@ def of_samples(cutoffs: Sequence[pd.DataFrame], bands: Sequence[pd.DataFrame]) -
 
 def by_segment(summary: pd.DataFrame) -> list[Captioned]:
     names = summary["segment"].map(segment_name)
-    rates = {"actual": summary["bad_rate"], "expected": summary["mean_pd"]}
-    ranking = {"Gini": summary["gini"].clip(lower=0), "KS": summary["ks"]}
+    rates = _rates("test", summary["bad_rate"], summary["mean_pd"])
+    ranking = {"c1": ("Gini", summary["gini"].clip(lower=0)), "c2": ("KS", summary["ks"])}
     found = [_by_place("Bad rate", names, rates, "")]
     return found + (
         [_by_place("Ranking", names, ranking, "")] if summary["gini"].notna().any() else []
     )
 
 
+def _rates(sample: str, actual: Any, expected: Any) -> Lines:
+    return {sample: (_STYLES[sample], actual), "expected": ("expected", expected)}
+
+
 def _across(title: str, highest: float, labels: dict[Any, str]) -> Chart:
     """Its places run from 0 to 100."""
-    chart = Chart(title, 101, highest)
-    chart.texts += [
-        Text("", chart.x(100 * share), _BELOW_AXIS, text) for share, text in labels.items()
-    ]
+    chart = Chart(title, 101, Axis(highest, _TOP, _BASE))
+    for share, text in labels.items():
+        chart.label(100 * share, [text])
     return chart
 
 
@@ -95,8 +102,8 @@ def _ks(cutoffs: pd.DataFrame) -> Captioned:
     chart = _across("KS", 1, _score_axis(scores[0], scores[-1]))
     places = 100 * (scores - scores[0]) / max(np.ptp(scores), 1)
     good, bad = (1 - cutoffs[side].to_numpy() for side in ("good_share", "bad_share"))
-    _draw(chart, "c3", "bad", places, bad)
-    _draw(chart, "c2", "good", places, good)
+    _draw(chart, "bad", "bad", places, bad)
+    _draw(chart, "good", "good", places, good)
     widest = np.abs(bad - good).argmax()
     chart.draw(
         "average", [f"M{chart.x(places[widest])} {chart.y(bad[widest])}V{chart.y(good[widest])}"]
@@ -137,15 +144,11 @@ def _strategy(cutoffs: Sequence[pd.DataFrame]) -> Captioned:
     return chart, "Bad rate of the approved, against the approval rate."
 
 
-def _by_place(title: str, names: Any, lines: dict[str, Any], caption: str) -> Captioned:
-    chart = Chart(title, len(names), float(np.nan_to_num(list(lines.values())).max()))
-    step = math.ceil(len(names) / _MOST_LABELS)
-    chart.texts += [
-        Text("", chart.x(i), _BELOW_AXIS, str(name)[:10])
-        for i, name in enumerate(names)
-        if not i % step
-    ]
-    for style, (name, values) in zip(("c3", "c2"), lines.items()):
+def _by_place(title: str, names: Any, lines: Lines, caption: str) -> Captioned:
+    highest = float(np.nan_to_num([values for _, values in lines.values()]).max())
+    chart = Chart(title, len(names), Axis(highest, _TOP, _BASE))
+    chart.label_places(list(map(str, names)))
+    for style, (name, values) in lines.items():
         points = _draw(chart, style, name, range(len(names)), values)
         chart.draw(f"line dots small {style}", [f"M{point}h0" for point in points])
     return chart, caption

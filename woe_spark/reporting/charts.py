@@ -1,67 +1,20 @@
-"""The geometry of the report's charts. `templates/charts.html` draws them."""
+"""The charts of a variable: its bins, and their bad rates over time."""
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass, field
 from itertools import pairwise
-from typing import Any, NamedTuple
+from typing import Any
 
+from woe_spark.reporting.canvas import FONT, GAP, Axis, Chart, Text
+from woe_spark.reporting.lettering import ELLIPSIS, shortened, width_of, wrapped
 from woe_spark.reporting.rendering import segment_name
 
-_LEFT, _RIGHT, _TOP, _BASE = 42, 514, 12, 192
 _Z = 1.959964
 _LINES = 8
 _LEAST_ROWS = 30
-
-
-class Path(NamedTuple):
-    style: str
-    steps: str
-
-
-class Text(NamedTuple):
-    style: str
-    x: int
-    y: int
-    text: str
-
-
-@dataclass
-class Chart:
-    """Evenly spaced places across, and bad rate up to `highest`. Styles are CSS classes."""
-
-    title: str
-    places: int
-    highest: float
-    paths: list[Path] = field(default_factory=list)
-    texts: list[Text] = field(default_factory=list)
-    legend: dict[str, str] = field(default_factory=dict)
-
-    def __post_init__(self) -> None:
-        self.step = (_RIGHT - _LEFT) / self.places
-        scale = 10 ** math.floor(math.log10(max(self.highest, 1e-6) / 4))
-        tick = next(m * scale for m in (1, 2, 2.5, 5, 10) if 4 * m * scale >= self.highest)
-        rates = [tick * i for i in range(max(1, math.ceil(self.highest / tick - 1e-9)) + 1)]
-        self.highest = rates[-1]
-        self.draw("grid", [f"M{_LEFT} {self.y(rate)}H{_RIGHT}" for rate in rates])
-        self.texts += [
-            Text("end", _LEFT - 6, self.y(rate) + 4, f"{rate * 100:g}%") for rate in rates
-        ]
-
-    def x(self, place: float) -> int:
-        return round(_LEFT + (place + 0.5) * self.step)
-
-    def y(self, rate: float) -> int:
-        return round(_BASE - rate / self.highest * (_BASE - _TOP))
-
-    def draw(self, style: str, steps: Sequence[str]) -> None:
-        if steps:
-            self.paths.append(Path(style, "".join(steps)))
-
-    def draw_line(self, style: str, points: Sequence[str]) -> None:
-        self.draw(
-            f"line {style}", [f"{'L' if i else 'M'}{point}" for i, point in enumerate(points)]
-        )
+_RATE_TOP = 26
+# In ems.
+_LEAST_LABEL_ROOM, _LEGEND_ROOM = 3.5, 30
 
 
 def wilson(rate: float, rows: float) -> tuple[float, float]:
@@ -73,7 +26,7 @@ def wilson(rate: float, rows: float) -> tuple[float, float]:
 
 
 def bins_chart(train: Sequence[Any], test: Sequence[Any]) -> Chart:
-    """Bars for each bin's share of rows, and points with intervals for its bad rate."""
+    """Points with intervals for each bin's bad rate, over bars for its share of rows."""
     shown = [i for i, bin_ in enumerate(train) if bin_.n or (test and test[i].all_count)]
     samples = {"train": [train[i] for i in shown]}
     shares = {"train": [train[i].share for i in shown]}
@@ -89,20 +42,24 @@ def bins_chart(train: Sequence[Any], test: Sequence[Any]) -> Chart:
         for bins in samples.values()
         for bin_ in filter(_has_rate, bins)
     ]
-    chart = Chart("Share of rows and bad rate by bin", len(shown), max(average, *tops))
-    width = min(chart.step * 0.72, 84) / len(samples)
+    rate_axis = Axis(max([average, *tops]), top=_RATE_TOP, base=150)
+    share_axis = Axis(max(map(max, shares.values())), top=186, base=232, most_steps=2)
+    chart = Chart("Bad rate and share of rows by bin", len(shown), rate_axis, share_axis)
+    for title, axis in (("Bad rate", rate_axis), ("Share of rows", share_axis)):
+        chart.texts.append(Text("start strong", 1, axis.top - 12, title))
+    width = min(chart.step * 0.72, 64) / len(samples)
     shifts = {style: (side - (len(samples) - 1) / 2) * width for side, style in enumerate(samples)}
-    scale = (_BASE - _TOP) * 0.55 / max(map(max, shares.values()))
     for style, shift in shifts.items():
         lefts = (chart.x(place) + shift - width / 2 for place in range(len(shown)))
-        bars = zip(lefts, shares[style])
-        chart.draw(
-            f"bar {style}",
-            [f"M{x:.0f} {_BASE}v{-s * scale:.1f}h{width:.1f}V{_BASE}z" for x, s in bars],
-        )
-    chart.draw("average", [f"M{_LEFT} {chart.y(average)}H{_RIGHT}"])
+        bars = [
+            f"M{x:.1f} {share_axis.base}V{share_axis.y(share)}h{width:.1f}V{share_axis.base}z"
+            for x, share in zip(lefts, shares[style])
+            if share > 0
+        ]
+        chart.draw(f"bar {style}", bars)
+    chart.draw("average", [chart.across(chart.y(average))])
     for style, shift in shifts.items():
-        _draw_rates(chart, style, samples[style], shift)
+        _draw_rates(chart, style, samples[style], shift / 2)
     _label_bins(chart, samples["train"])
     chart.legend = {"train": "training", "test": "test"} if test else {}
     return chart
@@ -117,7 +74,7 @@ def _draw_rates(chart: Chart, style: str, bins: Sequence[Any], shift: float) -> 
     for place, bin_ in enumerate(bins):
         if _has_rate(bin_):
             x, (low, high) = round(chart.x(place) + shift), wilson(bin_.bad_rate, bin_.n)
-            whiskers.append(f"M{x} {chart.y(low)}V{max(chart.y(high), _TOP - 8)}")
+            whiskers.append(f"M{x} {chart.y(low)}V{max(chart.y(high), _RATE_TOP - 6)}")
             dots.append(f"M{x} {chart.y(bin_.bad_rate)}h0")
             if bin_.kind == "interval":
                 line.append(f"{x} {chart.y(bin_.bad_rate)}")
@@ -127,14 +84,19 @@ def _draw_rates(chart: Chart, style: str, bins: Sequence[Any], shift: float) -> 
 
 
 def _label_bins(chart: Chart, bins: Sequence[Any]) -> None:
-    letters, every = int(chart.step / 5.6), math.ceil(len(bins) / 24)
-    for place, bin_ in list(enumerate(bins))[::every]:
-        chart.texts.append(Text("strong", chart.x(place), _BASE + 16, str(bin_.bin)))
-        if letters >= 6:
-            label = (
-                bin_.label if len(bin_.label) <= letters else bin_.label[: letters - 1] + "\u2026"
-            )
-            chart.texts.append(Text("", chart.x(place), _BASE + 31, label))
+    """Each bin's number, and its values where they fit. The table has them in full."""
+    every = math.ceil((width_of(str(bins[-1].bin)) * FONT + GAP) / chart.step)
+    for place in range(0, len(bins), every):
+        chart.label(place, [str(bins[place].bin)], style="strong")
+    room = (chart.step - GAP) / FONT
+    if room < _LEAST_LABEL_ROOM:
+        return
+    labels = [wrapped(bin_.label, room, 3) for bin_ in bins]
+    # Part of a cut would read as another number.
+    if any(b.kind == "interval" and ELLIPSIS in lines[-1] for b, lines in zip(bins, labels)):
+        return
+    for place, lines in enumerate(labels):
+        chart.label(place, lines, first_line=1)
 
 
 def segments_chart(train: Sequence[Any], rows: Sequence[Any]) -> Chart | None:
@@ -151,12 +113,15 @@ def segments_chart(train: Sequence[Any], rows: Sequence[Any]) -> Chart | None:
     if not rates:
         return None
     places = range(len(segments))
-    chart = Chart("Bad rate of each bin by segment", len(segments), max(rates.values()))
+    axis = Axis(max(rates.values()), top=12, base=180)
+    chart = Chart("Bad rate of each bin by segment", len(segments), axis)
     for colour, i in enumerate(sorted(largest)):
         if points := [f"{chart.x(p)} {chart.y(rates[p, i])}" for p in places if (p, i) in rates]:
             chart.draw_line(f"c{colour}", points)
             chart.draw(f"line dots small c{colour}", [f"M{point}h0" for point in points])
-            chart.legend[f"c{colour}"] = f"bin {train[i].bin}"
+            chart.legend[f"c{colour}"] = (
+                f"bin {train[i].bin}: {shortened(train[i].label, _LEGEND_ROOM)}"
+            )
     by_risk = sorted(largest, key=lambda i: train[i].bad_rate)
     reversals = [
         f"M{chart.x(place) - 5} {chart.y(rates[place, riskier])}a5 5 0 1 0 10 0a5 5 0 1 0 -10 0"
@@ -167,8 +132,5 @@ def segments_chart(train: Sequence[Any], rows: Sequence[Any]) -> Chart | None:
     ]
     chart.draw("reversal", reversals)
     chart.legend["ring"] = f"reversal: below a bin that was safer in training ({len(reversals)})"
-    for place in places[:: math.ceil(len(segments) / 8)]:
-        chart.texts.append(
-            Text("", chart.x(place), _BASE + 18, segment_name(segments[place][0].segment))
-        )
+    chart.label_places([segment_name(bins[0].segment) for bins in segments])
     return chart

@@ -1,6 +1,6 @@
 """The report of a comparison."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 import pandas as pd
@@ -12,22 +12,29 @@ from woe_spark.storage.output import replace_file
 
 
 class ComparisonData(NamedTuple):
+    """`members` has the `members_table` of the old model, then of the new."""
+
     old_hash: str
     new_hash: str
     summary: pd.DataFrame
     table: pd.DataFrame
     swaps: pd.DataFrame | None
+    members: Sequence[pd.DataFrame] = ()
 
 
 def write_comparison(data: ComparisonData, file: Location) -> None:
     if is_workbook(file):
         from woe_spark.reporting.workbook import workbook_of
+        from woe_spark.reporting.workbook_charts import comparison_chart
 
         models = pd.DataFrame({"item": ["Old model", "New model"], "value": data[:2]})
         sheets = {"Overview": models, "Summary": data.summary, "Bins": data.table}
-        replace_file(
-            file, workbook_of(sheets | ({} if data.swaps is None else {"Swap set": data.swaps}))
-        )
+        for side, members in zip(("Old", "New"), data.members):
+            if len(members):
+                sheets[f"{side} members"] = members
+        if data.swaps is not None:
+            sheets["Swap set"] = data.swaps
+        replace_file(file, workbook_of(sheets, comparison_chart(data.table)))
     else:
         replace_file(file, _page(data))
 
@@ -56,6 +63,7 @@ def _page(data: ComparisonData) -> Iterator[bytes]:
         changes=summary["change"].value_counts().to_dict(),
         summaries=[row for (row,) in records(summary).values()],
         bins=records(table),
+        members=dict(zip(("old bin", "new bin"), map(records, data.members))),
         has_points="old_points" in table,
         has_ginis="old_gini" in summary,
     )

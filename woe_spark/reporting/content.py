@@ -43,10 +43,9 @@ class TestRows:
 
     @cached_property
     def worst(self) -> pd.DataFrame:
-        """For each variable, the highest PSI and unseen share of the batch or any segment."""
-        measures = ["psi", "real_psi", "unexpected_share"]
+        """For each variable, the highest PSI of the batch or any segment."""
         every = pd.concat([self.summary, self.segment_summary], ignore_index=True)
-        return every.groupby("variable", sort=False)[measures].max().reset_index()
+        return every.groupby("variable", sort=False)[["psi", "real_psi"]].max().reset_index()
 
 
 @dataclass(frozen=True)
@@ -63,6 +62,7 @@ class ReportData:
     findings: Mapping[str, Sequence[Finding]]
     adjustments: Sequence[Mapping[str, Any]]
     table: pd.DataFrame
+    members: pd.DataFrame
     summary: pd.DataFrame
     periods: pd.DataFrame | None
     steps: pd.DataFrame | None

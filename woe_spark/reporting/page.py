@@ -9,6 +9,7 @@ from woe_spark.kernel.limits import DEFAULT_MAX_PSI, PSI_WATCH
 from woe_spark.methods.stats import ratio
 from woe_spark.reporting import charts
 from woe_spark.reporting.alerts import alerts
+from woe_spark.reporting.canvas import Chart
 from woe_spark.reporting.content import ReportData, TestRows, overview
 from woe_spark.reporting.reasons import Boundary, boundaries, stories
 from woe_spark.reporting.rendering import number, percent, records, render
@@ -23,13 +24,20 @@ class Section(NamedTuple):
     test_summary: Any
     train: Sequence[Any]
     test: Sequence[Any]
+    members: Sequence[Any]
     story: str
     boundaries: Sequence[Boundary]
     own_options: Mapping[str, Any]
     adjustments: Sequence[Mapping[str, Any]]
-    bins_chart: charts.Chart
-    segments_chart: charts.Chart | None
-    periods_chart: charts.Chart | None
+    bins_chart: Chart
+    segments_chart: Chart | None
+    periods_chart: Chart | None
+
+
+class HeatCell(NamedTuple):
+    level: str
+    psi: str
+    rows: int
 
 
 def render_page(report: ReportData) -> Iterator[bytes]:
@@ -48,6 +56,7 @@ def render_page(report: ReportData) -> Iterator[bytes]:
         test_summaries=_one_each(test and test.summary),
         worst=_one_each(test and test.worst),
         heat=_heat(test),
+        printed_segments=_printed_segments(test),
         psi_level=_psi_level,
         psi_limits=(PSI_WATCH, DEFAULT_MAX_PSI),
         sections=_sections(report),
@@ -86,12 +95,23 @@ def _psi_level(row: Any) -> str:
     return "calm" if row.psi <= PSI_WATCH else "muted"
 
 
-def _heat(test: TestRows | None) -> list[tuple[str, list[Any]]]:
-    """Each variable's segments, the highest PSI first."""
+def _heat(test: TestRows | None) -> list[tuple[str, list[HeatCell]]]:
+    """Each variable's segments. The highest PSI comes first, unless chance explains it."""
     if not test or test.segment_summary is None:
         return []
     measured = records(test.segment_summary[["variable", "psi", "real_psi", "rows"]])
-    return sorted(measured.items(), key=lambda item: -max(segment.psi for segment in item[1]))
+    worst_first = test.worst.sort_values(["real_psi", "psi"], ascending=False)["variable"]
+    return [
+        (name, [HeatCell(_psi_level(row), number(row.psi, 2), row.rows) for row in measured[name]])
+        for name in worst_first
+    ]
+
+
+def _printed_segments(test: TestRows | None) -> int:
+    """How many fit across a page. The counts of rows are the widest cells."""
+    if not test or test.segment_summary is None:
+        return 0
+    return 12 if test.segment_summary["rows"].max() < 1_000_000 else 6
 
 
 def _sections(report: ReportData) -> Iterator[Section]:
@@ -107,7 +127,7 @@ def _sections(report: ReportData) -> Iterator[Section]:
         over_time = over_time[["variable", "period", "count", "bad_rate"]].rename(
             columns={"period": "segment"}
         )
-    periods = records(over_time)
+    periods, members = records(over_time), records(report.members)
     summaries = {n: row for n, row in _one_each(report.summary).items() if n in report.methods}
     for (name, summary), segments in zip(summaries.items(), _segment_bins(test, list(summaries))):
         train, tested = train_bins[name], test_bins.get(name, [])
@@ -118,6 +138,7 @@ def _sections(report: ReportData) -> Iterator[Section]:
             test_summary=test_summaries.get(name),
             train=train,
             test=tested,
+            members=members.get(name, []),
             story=story[name],
             boundaries=tests[name],
             own_options={k: v for k, v in own.get(name, {}).items() if k != "bins" and v != []},

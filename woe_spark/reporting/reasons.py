@@ -20,6 +20,14 @@ _METHODS = {
     "groups": "The groups were given, and kept exactly.",
     "bins": "The bins were edited by hand, or taken from elsewhere.",
 }
+# What a searching method says in place of the above, when it took no step.
+_WITHOUT_STEPS = {
+    "chimerge": "Chi-merge found no neighbours to join.",
+    "tree": "The decision tree found no split within the rules.",
+    "optimal": "No cut was found within the rules.",
+}
+_NAMES = {"chimerge": "chi-merge", "tree": "a decision tree", "optimal": "the optimal search"}
+_MOST_LISTED = 12
 _RULES = {
     "size": "to reach the minimum share",
     "purity": "to have good and bad rows in every bin",
@@ -42,10 +50,15 @@ class Boundary(NamedTuple):
 
 def stories(content: ReportData) -> dict[str, str]:
     steps = content.steps
+    if steps is None:
+        return {
+            name: _pooling(content.findings[name]) + _story_without_record(method)
+            for name, method in content.methods.items()
+        }
     tallies: dict[str, Counter[str]] = {name: Counter() for name in content.methods}
     splits: dict[str, list[str]] = {name: [] for name in content.methods}
     rejected: dict[str, list[str]] = {}
-    if steps is not None and len(steps):
+    if len(steps):
         merges = steps[steps["action"] == "merge"]
         for (name, rule), times in merges.groupby(["variable", "rule"], sort=False).size().items():
             tallies[name][rule] = times
@@ -66,25 +79,38 @@ def _pooling(findings: Sequence[Finding]) -> str:
     return "".join(f"First {found.message}. " for found in findings if found.check == "pooled")
 
 
+def _story_without_record(method: str) -> str:
+    if method not in _NAMES:
+        return _METHODS[method]
+    return (
+        f"These bins come from {_NAMES[method]}. The model was loaded without its steps: "
+        "load the whole folder of its fit to see them."
+    )
+
+
+def _listed(items: list[str]) -> str:
+    more = len(items) - _MOST_LISTED
+    return ", ".join(items[:_MOST_LISTED]) + (f" and {more:,} more" if more > 0 else "")
+
+
 def _story(method: str, merges: Mapping[str, int], splits: list[str], rejected: list[str]) -> str:
     if method == "bins":
         return _METHODS[method]
-    sentences = [_METHODS[method]]
+    took_no_step = method in _WITHOUT_STEPS and not (merges or splits)
+    sentences = [_WITHOUT_STEPS[method] if took_no_step else _METHODS[method]]
     if splits:
         lead = (
             "Splits in order, with their gains"
             if method == "tree"
             else "Each cut, with the IV that it adds"
         )
-        sentences.append(f"{lead}: {', '.join(splits[:12])}{' and more' * (len(splits) > 12)}.")
+        sentences.append(f"{lead}: {_listed(splits)}.")
     if rejected:
-        sentences.append(f"Ruled out for reversing over time: {', '.join(rejected[:12])}.")
+        sentences.append(f"Ruled out for reversing over time: {_listed(rejected)}.")
     if merges:
         sentences.append(
             f"Merges: {', '.join(f'{times:,} {_RULES[rule]}' for rule, times in merges.items())}."
         )
-    elif method == "chimerge":
-        sentences.append("No merge is on record.")
     return " ".join(sentences)
 
 

@@ -1,16 +1,21 @@
 """The templates, and how they show numbers. Everything that they are given is escaped."""
 
 import math
+import re
 from collections.abc import Iterator
 from functools import cache
 from typing import Any
 
 import pandas as pd
+from markupsafe import Markup, escape
 
 from woe_spark.kernel.columns.values import text_of
 from woe_spark.reporting.content import settings_text
+from woe_spark.reporting.lettering import NUMBER
 
 BLANK = "\u2013"
+# No column that wraps is too narrow for a number of this many characters.
+_ALWAYS_FITS = 7
 
 
 def render(template: str, **values: Any) -> Iterator[bytes]:
@@ -45,6 +50,17 @@ def segment_name(segment: Any) -> str:
     return "missing" if pd.isna(segment) else str(segment)
 
 
+def unbroken(text: str) -> Markup:
+    """Text that may wrap anywhere but inside a number. A browser would break one at a hyphen."""
+    return Markup(NUMBER.sub(_kept_whole, str(escape(text))))
+
+
+def _kept_whole(found: re.Match[str]) -> str:
+    word = found[0]
+    is_safe = len(word) <= _ALWAYS_FITS and "-" not in word
+    return word if is_safe else f'<span class="whole">{word}</span>'
+
+
 @cache
 def _environment() -> Any:
     import jinja2
@@ -63,6 +79,7 @@ def _environment() -> Any:
         chance=chance,
         segment=segment_name,
         in_full=text_of,
+        unbroken=unbroken,
         settings=settings_text,
     )
     environment.globals["BLANK"] = BLANK

@@ -1,4 +1,4 @@
-"""The report's tables as an Excel workbook. Text is only ever written as text."""
+"""The report's tables and charts as an Excel workbook. Text is only ever written as text."""
 
 import io
 import math
@@ -10,8 +10,10 @@ import xlsxwriter
 from woe_spark.kernel.errors import InputError
 from woe_spark.reporting.alerts import alerts
 from woe_spark.reporting.content import ReportData, overview, settings_text
+from woe_spark.reporting.workbook_cells import HEADING, write_text
+from woe_spark.reporting.workbook_charts import VariableChart, bins_chart, write_charts
 
-_MOST_ROWS, _MOST_CHARACTERS = 1_048_575, 32_767
+_MOST_ROWS = 1_048_575
 _MEASURES: tuple[str, ...] = (
     "woe",
     "train_woe",
@@ -38,9 +40,7 @@ _TO_A_TENTH = ("chi2", "expected_bad", "mean_score", "train_points")
 
 
 def render_workbook(content: ReportData) -> bytes:
-    warnings = [
-        (f"Warning ({f.weight})", f"{f.text} {', '.join(f.variables)}") for f in alerts(content)
-    ]
+    warnings = [(f"Warning ({alert.weight})", alert.as_text()) for alert in alerts(content)]
     sheets = {
         "Overview": pd.DataFrame(overview(content) + warnings, columns=["item", "value"]),
         "Summary": content.summary,
@@ -64,16 +64,17 @@ def render_workbook(content: ReportData) -> bytes:
             sheets[f"{title} bins"] = pd.concat(
                 test.users_tables(names, overall), ignore_index=True
             )
-    return workbook_of(sheets)
+    return workbook_of(sheets, bins_chart(content))
 
 
-def workbook_of(sheets: dict[str, pd.DataFrame]) -> bytes:
+def workbook_of(sheets: dict[str, pd.DataFrame], chart: VariableChart) -> bytes:
     if any(len(frame) > _MOST_ROWS for frame in sheets.values()):
         raise _too_many_rows()
     buffer = io.BytesIO()
     with xlsxwriter.Workbook(buffer, {"in_memory": True}) as book:
         for name, frame in sheets.items():
             _write_sheet(book, name, frame)
+        write_charts(book, chart)
     return buffer.getvalue()
 
 
@@ -85,7 +86,7 @@ def _too_many_rows() -> InputError:
 
 def _write_sheet(book: Any, name: str, frame: pd.DataFrame) -> None:
     sheet = book.add_worksheet(name)
-    heading = book.add_format({"bold": True, "font_color": "white", "bg_color": "#1C2733"})
+    heading = book.add_format(HEADING)
     for place, column in enumerate(frame.columns):
         values = frame[column].tolist()
         style = book.add_format({"num_format": _number_format(column)})
@@ -96,7 +97,7 @@ def _write_sheet(book: Any, name: str, frame: pd.DataFrame) -> None:
         sheet.write_string(0, place, column, heading)
         for line, value in enumerate(values, 1):
             if isinstance(value, str):
-                _write_text(sheet, line, place, value)
+                write_text(sheet, line, place, value)
             elif isinstance(value, float) and math.isinf(value):
                 sheet.write_string(line, place, str(value))
             elif not pd.isna(value):
@@ -104,16 +105,6 @@ def _write_sheet(book: Any, name: str, frame: pd.DataFrame) -> None:
     sheet.freeze_panes(1, 1)
     if name != "Overview":
         sheet.autofilter(0, 0, len(frame), len(frame.columns) - 1)
-
-
-def _write_text(sheet: Any, line: int, place: int, text: str) -> None:
-    if len(text) > _MOST_CHARACTERS:
-        text = text[: _MOST_CHARACTERS - 40] + " (cut to fit a cell; see bins.csv)"
-    if text.startswith("<r>") and text.endswith("</r>"):
-        # XlsxWriter would take this for its own rich-text XML.
-        sheet.write_rich_string(line, place, text[0], text[1], text[2:])
-    else:
-        sheet.write_string(line, place, text)
 
 
 def _number_format(column: str) -> str:

@@ -10,6 +10,7 @@ from woe_spark.model.card.score_tables import ScoreTables
 from woe_spark.model.card.state import CardState
 from woe_spark.model.checking import findings_of
 from woe_spark.reporting.card import CardReport, Figures, Validation
+from woe_spark.reporting.members import members_table
 
 
 def points_table(state: CardState) -> pd.DataFrame:
@@ -72,6 +73,7 @@ def card_report(state: CardState, validation: Validation | None = None) -> CardR
         options={key: value for key, value in state.options.items() if key != "variables"},
         rounding_error=rounding_error(state),
         table=points_table(state),
+        members=members_table(state.used.variables),
         coefficients=coefficients_table(state),
         steps=steps_table(state),
         findings=[

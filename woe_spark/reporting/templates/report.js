@@ -1,23 +1,41 @@
 "use strict";
-const summaryRows = [...document.querySelectorAll("#summary tbody tr")];
-const searchText = new Map(summaryRows.map((row) => [row, [...row.querySelectorAll(".text")]
-  .map((cell) => cell.textContent).join(" ").toLowerCase()]));
-const heatRows = new Map([...document.querySelectorAll("#heat tbody tr")]
-  .map((row) => [row.cells[0].textContent, row]));
+const search = document.getElementById("search");
+const plain = (text) => text.normalize("NFKC").trim().toLowerCase();
+// Every row and section of one variable, with its name.
+const searched = [...document.querySelectorAll(".by-variable tbody tr, .variable")]
+  .map((part) => [part, plain(part.querySelector("td, h3").textContent)]);
 
-document.getElementById("search").addEventListener("input", (event) => {
-  const wanted = event.target.value.trim().toLowerCase();
-  let shown = 0;
-  for (const row of summaryRows) {
-    const hidden = !searchText.get(row).includes(wanted);
-    const link = row.querySelector("a");
-    const section = link && document.getElementById(link.hash.slice(1));
-    for (const part of [row, section, heatRows.get(row.cells[0].textContent)]) {
-      if (part && part.hidden !== hidden) part.hidden = hidden;
-    }
-    shown += !hidden;
+function showMatches() {
+  const wanted = plain(search.value);
+  for (const [part, name] of searched) {
+    const hidden = !name.includes(wanted);
+    if (part.hidden !== hidden) part.hidden = hidden;
   }
-  document.getElementById("shown").textContent = wanted ? `${shown} of ${summaryRows.length}` : "";
+  const rows = [...document.getElementById("summary").tBodies[0].rows];
+  const shown = rows.filter((row) => !row.hidden).length;
+  document.getElementById("shown").textContent = wanted ? `${shown} of ${rows.length}` : "";
+}
+
+// Going to a variable that the search hides ends the search.
+function reveal(hash) {
+  const target = document.getElementById(hash.slice(1));
+  if (!target?.hidden) return;
+  search.value = "";
+  showMatches();
+  target.scrollIntoView();
+}
+
+search.addEventListener("input", showMatches);
+document.addEventListener("click", (event) => reveal(event.target.closest("a")?.hash ?? ""));
+window.addEventListener("hashchange", () => reveal(location.hash));
+
+// Nothing can be unfolded on paper.
+window.addEventListener("beforeprint", () => {
+  const folded = document.querySelectorAll("details:not([open])");
+  for (const part of folded) part.open = true;
+  window.addEventListener("afterprint", () => {
+    for (const part of folded) part.open = false;
+  }, { once: true });
 });
 
 function sortBy(header) {
