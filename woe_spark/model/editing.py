@@ -1,10 +1,11 @@
-"""Merge, split, move and override. Each turns a variable's bins into a new value of the option `bins`.
+"""Merge, split, shift, move and override. Each turns a variable's bins into a new value of the option `bins`.
 
 Bin numbers are those of the table before the edit.
 """
 
 import math
 from collections.abc import Iterable, Mapping
+from itertools import pairwise
 from numbers import Integral, Real
 from typing import Any
 
@@ -24,7 +25,7 @@ from woe_spark.methods.given import layout_of
 from woe_spark.methods.special import code_groups, special_codes
 from woe_spark.methods.variable_counts import VariableCounts
 
-EDITS = ("merge", "split", "move", "woe")
+EDITS = ("merge", "split", "shift", "move", "woe")
 
 Entry = dict[str, Any]
 _MISSING, _OTHER = {"missing": True}, {"other": True}
@@ -67,6 +68,28 @@ class Editor:
             return
         for cut in values:
             self._split_interval(cut)
+
+    def shift(self, cuts: Any) -> None:
+        """Each bin ends at its new cut, and the next one starts there. Both keep their codes."""
+        if not isinstance(cuts, Mapping) or not cuts:
+            raise InputError("shift needs bin numbers and their new cuts, such as shift={2: 35}")
+        intervals = [entry for entry in self._bins if "upper" in entry]
+        for number, cut in cuts.items():
+            entry = self._numbered[self._checked(number)]
+            if entry.get("upper", math.inf) == math.inf:
+                raise InputError(f"bin {number} does not end at a cut")
+            if not _is_finite(cut):
+                raise InputError(f"the cut of bin {number} should be a finite number, not {cut!r}")
+            if cut != entry["upper"]:
+                for changed in intervals[_place(intervals, entry) :][:2]:
+                    changed.pop("woe", None)
+            entry["upper"] = plain(float(cut))
+        for lower, upper in pairwise(entry["upper"] for entry in intervals):
+            if lower >= upper:
+                raise InputError(
+                    f"a cut cannot reach its neighbour, but {text_of(lower)} would come before "
+                    f"{text_of(upper)}; merge the bins between them first"
+                )
 
     def move(self, moves: Any) -> None:
         """To bin None is to a bin of its own."""

@@ -156,8 +156,9 @@ class Model:
         """Bin one variable again with other options, or make one edit to its bins.
 
         merge=[2, 3] joins bins. split=30 adds a cut, and split=["a"] takes categories out of theirs.
-        move={None: 3, -7: 5} puts missing, a code or a category in a bin. woe={6: -0.5} overrides a
-        WOE, and needs a reason. `data` is needed only for what the counts cannot answer exactly.
+        shift={2: 35} moves the cut that ends bin 2. move={None: 3, -7: 5} puts missing, a code or a
+        category in a bin. woe={6: -0.5} overrides a WOE, and needs a reason. `data` is needed only
+        for what the counts cannot answer exactly.
         """
         reviser = revising.Reviser(self.fitted, self.evidence, data, spark)
         return Model(

@@ -56,7 +56,7 @@ class Reviser:
         try:
             getattr(editor, edit)(value)
             changed = self._with_layout(before, editor.layout)
-            if edit == "split" and before.type == "number":
+            if edit in ("split", "shift") and before.type == "number":
                 _require_rows_on_both_sides(before, changed.state.by_name[before.name])
         except InputError as error:
             cause = str(error).removeprefix(f"variables.{before.name}: ")
