@@ -173,3 +173,12 @@ def feeds(caplog):
         return "\n".join(lines)
 
     return said
+
+
+@pytest.fixture
+def setting(spark):
+    """Sets one of the session's settings until the test ends."""
+    keys = []
+    yield lambda key, value: keys.append(key) or spark.conf.set(key, value)
+    for key in keys:
+        spark.conf.unset(key)

@@ -155,7 +155,7 @@ def test_a_catalog_table_has_the_partitions_that_the_catalog_says(classic, tmp_p
     assert ws.fit(classic.table("by_branch"), "y").table("later")["count"].tolist()[0] == 3000
 
 
-def test_columns_that_are_matched_by_id_come_from_spark(classic, tmp_path, both):
+def test_columns_that_are_matched_by_id_come_from_spark(classic, tmp_path, both, setting):
     rows = classic.read.parquet(write_parquet(make_rows(600), tmp_path / "rows"))
 
     def with_ids(ids):
@@ -164,14 +164,9 @@ def test_columns_that_are_matched_by_id_come_from_spark(classic, tmp_path, both)
         )
 
     with_ids("ac").write.parquet(str(tmp_path / "ids"))
-    key = "spark.sql.parquet.fieldId.read.enabled"
-    classic.conf.set(key, "true")
-    try:
-        assert "Spark's reader" not in both(
-            classic.read.schema(with_ids("ca").schema).parquet(str(tmp_path / "ids"))
-        )
-    finally:
-        classic.conf.unset(key)
+    setting("spark.sql.parquet.fieldId.read.enabled", "true")
+    crossed = classic.read.schema(with_ids("ca").schema).parquet(str(tmp_path / "ids"))
+    assert "Spark's reader" not in both(crossed)
 
 
 def test_a_file_beside_the_partitions_is_not_read(classic, tmp_path, both):
@@ -207,17 +202,13 @@ def test_a_cached_frame_is_read_from_the_cache(classic, tmp_path, both):
     rows.unpersist()
 
 
-def test_dates_of_the_old_calendar_are_left_to_spark(classic, tmp_path, feeds):
+def test_dates_of_the_old_calendar_are_left_to_spark(classic, tmp_path, feeds, setting):
     days = [date(1000, 2, 28), date(2024, 1, 1)]
     rows = classic.createDataFrame(
         [(i, i % 2, days[i % 3 % 2]) for i in range(60)], ["x", "y", "day"]
     )
-    key = "spark.sql.parquet.datetimeRebaseModeInWrite"
-    classic.conf.set(key, "LEGACY")
-    try:
-        rows.write.parquet(str(tmp_path / "old"))
-    finally:
-        classic.conf.unset(key)
+    setting("spark.sql.parquet.datetimeRebaseModeInWrite", "LEGACY")
+    rows.write.parquet(str(tmp_path / "old"))
     found = ws.fit(rows, "y").evaluate(tmp_path / "old", by="day")
     assert "a date before 1900" in feeds()
     assert set(found.table()["segment"]) >= {"1000-02", "2024-01"}

@@ -6,6 +6,7 @@ import time
 from pathlib import Path
 
 import pandas as pd
+import pyarrow.parquet as pq
 import pytest
 from chispa import assert_df_equality
 
@@ -27,7 +28,7 @@ KEPT = {
     "flag": "id % 2 = 0",
     "raw": "unhex(hex(id * 977))",
     "day": "date_add('1950-01-01', int(id))",
-    "instant": "timestamp_micros(id * 86399999999)",
+    "instant": "timestamp_micros((id - 99) * 86399999999)",
     "wall": "to_timestamp_ntz('2024-03-31 02:30:00')",
     "words": "nullif(concat('é', id), 'é5')",
     "y": "id % 2",
@@ -55,7 +56,7 @@ def record_of(folder):
     return pd.read_json(folder / DATASET_RECORD, typ="series")
 
 
-def test_kept_columns_keep_their_types(spark, both, tmp_path):
+def test_kept_columns_keep_their_types(spark, both, tmp_path, setting):
     rows = spark.range(300, numPartitions=1).selectExpr(
         *(f"{sql} {name}" for name, sql in KEPT.items())
     )
@@ -63,12 +64,26 @@ def test_kept_columns_keep_their_types(spark, both, tmp_path):
     rows.write.partitionBy("part").parquet(str(tmp_path / "rows"))
     ws.fit(tmp_path / "rows", "y", columns=["x", "part"]).save(tmp_path / "model")
     line = "transform --input @/rows --model @/model"
-    assert "Spark's reader" not in both(line)
+    setting("spark.sql.parquet.compression.codec", "zstd")
+    assert "Spark's reader" not in both(line, "--keep", "id,instant")
+    stored = pq.read_metadata(min((tmp_path / "direct").glob("part*"))).row_group(0).column(1)
+    assert (stored.physical_type, stored.compression) == ("INT96", "ZSTD")
+    setting("spark.sql.parquet.outputTimestampType", "TIMESTAMP_MICROS")
     assert "Spark's reader" not in both(line, "--where", "x > 3")
     names = {file.name.partition("-")[0] + file.suffix for file in (tmp_path / "direct").iterdir()}
     assert names == {"part.parquet", "_SUCCESS", DATASET_RECORD + ".json"}
     assert len(pd.read_parquet(tmp_path / "direct")) == rows.where("x > 3").count()
     assert "it has no rows" in both(line, "--where", "x > 99")
+
+
+def test_a_session_that_encrypts_is_never_given_plain_files(spark, cli, tmp_path, setting):
+    rows = pd.DataFrame({"x": range(20), "y": [0, 1] * 10})
+    ws.fit(write_parquet(rows, tmp_path / "rows"), "y").save(tmp_path / "model")
+    setting(
+        "parquet.crypto.factory.class",
+        "org.apache.parquet.crypto.keytools.PropertiesDrivenCryptoFactory",
+    )
+    assert "the session encrypts" in cli("transform --input @/rows --model @/model --output @/out")
 
 
 def test_a_nested_column_is_left_to_sparks_writer(spark, both, tmp_path):

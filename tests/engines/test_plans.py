@@ -10,7 +10,7 @@ import woe_spark as ws
 from tests.helpers import LOANS, as_csv, write_parquet
 from woe_spark.engines.spark import frame as frame_source
 from woe_spark.engines.spark import runner
-from woe_spark.engines.spark.plans import find_file_scan, reads_columns_apart
+from woe_spark.engines.spark.plans import reads_columns_apart
 
 
 def table(columns, rows=2000):
@@ -68,9 +68,13 @@ def test_a_task_killed_in_mid_scan_counts_nothing_twice(spark, tmp_path, loans):
 def test_a_wide_scan_is_split_by_columns_only_where_that_is_safe(spark, tmp_path):
     frame = table(300)
     rows = spark.read.parquet(write_parquet(frame, tmp_path / "t", files=2))
-    assert reads_columns_apart(find_file_scan(rows.where("x0 > 0").drop("x1")))
-    assert not reads_columns_apart(find_file_scan(rows.where("rand() > 0.5")))
-    assert not reads_columns_apart(find_file_scan(rows.repartition(2)))
+    assert reads_columns_apart(rows.where("x0 > 0").drop("x1"))
+    assert not reads_columns_apart(rows.where("rand() > 0.5"))
+    assert not reads_columns_apart(rows.repartition(2))
+    labels = spark.range(2).selectExpr("id AS y", "1 - id AS label")
+    assert not reads_columns_apart(rows.join(labels.limit(1), "y"))
+    assert reads_columns_apart(joined := rows.join(labels, "y").drop("y"))
+    assert as_csv(ws.fit(joined, "label")) == as_csv(ws.fit(frame.assign(y=1 - frame["y"]), "y"))
     for reader in ("auto", "spark"):
         found = ws.fit(rows, "y", where="x0 > 0", reader=reader)
         assert as_csv(found) == as_csv(ws.fit(frame.query("x0 > 0"), "y"))

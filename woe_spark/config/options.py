@@ -83,7 +83,7 @@ class ReadOptions(_Strict):
         "auto", "What reads a path. auto is local, with no JVM, unless something points to Spark."
     )
     reader: Literal["auto", "spark", "arrow"] = option(
-        "auto", "On Spark, who opens the files of a path."
+        "auto", "On Spark, who reads the files. spark makes Spark decode and write every value."
     )
 
     @field_validator("sep")

@@ -3,7 +3,7 @@
 import logging
 import math
 from collections import Counter
-from functools import cached_property, partial, reduce
+from functools import partial, reduce
 from typing import Any
 
 from pyspark.sql import types
@@ -11,8 +11,7 @@ from pyspark.sql import types
 from woe_spark.engines.interface import StoredSource, Transform
 from woe_spark.engines.spark import runner
 from woe_spark.engines.spark.direct import DirectFeed
-from woe_spark.engines.spark.internals import FileScan
-from woe_spark.engines.spark.plans import find_file_scan, plain_parquet, reads_columns_apart
+from woe_spark.engines.spark.plans import plain_parquet, reads_columns_apart
 from woe_spark.engines.spark.session import checked, input_errors, task_count
 from woe_spark.engines.spark.transform import transform_frame, write_counting_unseen
 from woe_spark.formats.dialects import SPARK
@@ -55,7 +54,7 @@ class FrameSource(StoredSource):
         except LeaveToSpark as reason:
             log.info("scanning %s with Spark's reader: %s", self.name, reason)
         groups = column_groups(scan)
-        if groups > 1 and not reads_columns_apart(self._file_scan):
+        if groups > 1 and not reads_columns_apart(self.frame):
             groups = 1
         # At least two: Spark runs a union of single partitions as one task.
         n_tasks = max(2, math.ceil(task_count(self.frame.sparkSession) / groups))
@@ -92,10 +91,6 @@ class FrameSource(StoredSource):
             log.info("transforming %s with Spark's reader and writer: %s", self.name, reason)
         return write_counting_unseen(self.frame, self.kind, transform, folder)
 
-    @cached_property
-    def _file_scan(self) -> FileScan | str:
-        return find_file_scan(self.frame)
-
     def _direct_feed(self) -> DirectFeed:
         if self._reader == "spark":
             raise LeaveToSpark("reader is spark")
@@ -103,7 +98,7 @@ class FrameSource(StoredSource):
         return self._direct
 
     def _open_direct_feed(self) -> DirectFeed:
-        return DirectFeed(plain_parquet(self._file_scan), self.name, self._reader == "arrow")
+        return DirectFeed(plain_parquet(self.frame), self.name, self._reader == "arrow")
 
     def _may_be_long(self, name: str) -> bool:
         return self.kind(name) == "integer" and self.types[name].typeName() in ("long", "decimal")

@@ -50,6 +50,18 @@ def file_scan(frame: Any) -> FileScan | str:
     )
 
 
+def plan_parts(frame: Any) -> set[str]:
+    """The sorts of node in an optimised plan, with a relation's format in place of its sort."""
+    plan = frame.select("*")._jdf.queryExecution().optimizedPlan()
+    parts, pending = set() if plan.deterministic() else {"not deterministic"}, [plan]
+    while pending:
+        node = pending.pop()
+        name, children = node.nodeName(), node.children()
+        parts.add(node.relation().toString().lower() if name == "LogicalRelation" else name)
+        pending += map(children.apply, range(children.size()))
+    return parts
+
+
 def session_with(spark: Any, settings: Mapping[str, object]) -> Any:
     """A copy of the session, with its credentials, so that the caller's settings never change."""
     copy = type(spark)(spark.sparkContext, spark._jsparkSession.cloneSession())

@@ -4,7 +4,7 @@ from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from woe_spark.engines.spark.internals import FileScan, file_scan
+from woe_spark.engines.spark.internals import FileScan, file_scan, plan_parts
 from woe_spark.engines.spark.session import is_classic
 from woe_spark.kernel.errors import cause_of
 from woe_spark.kernel.readers.parquet import LeaveToSpark
@@ -12,7 +12,7 @@ from woe_spark.kernel.readers.parquet import LeaveToSpark
 VERIFY_CHECKSUMS = "parquet.page.verify-checksum.enabled"
 
 _PARQUET = "org.apache.spark.sql.execution.datasources.parquet.ParquetFileFormat"
-_ORC = "org.apache.spark.sql.execution.datasources.orc.OrcFileFormat"
+_PRUNES_COLUMNS = {"Project", "Filter", "Join", "Range", "LocalRelation", "parquet", "orc"}
 # A table format brings an index of its own.
 _PLAIN_INDEXES = ("InMemoryFileIndex", "CatalogFileIndex", "MetadataLogFileIndex")
 # These choose files, which Spark goes on doing, or else only matter to a writer.
@@ -41,28 +41,28 @@ class PlainParquet:
     width: int
 
 
-def find_file_scan(frame: Any) -> FileScan | str:
-    """Or else why there is none."""
+def reads_columns_apart(frame: Any) -> bool:
+    """Whether scans of some columns each see the same rows, and together cost about one scan."""
+    return is_classic(frame.sparkSession) and plan_parts(frame) <= _PRUNES_COLUMNS
+
+
+def _file_scan(frame: Any) -> FileScan:
     if not is_classic(frame.sparkSession):
-        return "Spark Connect does not show its plan"
+        raise LeaveToSpark("Spark Connect does not show its plan")
     try:
         found = file_scan(frame)
     except Exception as error:  # If it is the frame's fault, Spark's reader will raise it again.
-        return f"its plan cannot be read ({cause_of(error)})"
+        raise LeaveToSpark(f"its plan cannot be read ({cause_of(error)})") from None
     if isinstance(found, str):
-        return f"its plan has {found}"
-    return found if found.rows.columns == frame.columns else "the optimiser respells its columns"
+        raise LeaveToSpark(f"its plan has {found}")
+    if found.rows.columns != frame.columns:
+        raise LeaveToSpark("the optimiser respells its columns")
+    return found
 
 
-def reads_columns_apart(scan: FileScan | str) -> bool:
-    """Whether scans of some columns each see the same rows, and together cost one scan."""
-    return isinstance(scan, FileScan) and scan.format_class in (_PARQUET, _ORC)
-
-
-def plain_parquet(scan: FileScan | str) -> PlainParquet:
+def plain_parquet(frame: Any) -> PlainParquet:
     """Raises LeaveToSpark for anything that is not known to be safe."""
-    if isinstance(scan, str):
-        raise LeaveToSpark(scan)
+    scan = _file_scan(frame)
     if scan.format_class != _PARQUET or scan.index_class not in _PLAIN_INDEXES:
         found = scan.format_class.rpartition(".")[2]
         raise LeaveToSpark(f"it is not plain Parquet, but a {found} with a {scan.index_class}")

@@ -14,14 +14,14 @@ from woe_spark.engines.interface import Transform
 from woe_spark.engines.listing import without_patterns
 from woe_spark.engines.spark import runner
 from woe_spark.engines.spark.arrow_types import arrow_type
-from woe_spark.engines.spark.internals import driver_heap_bytes
-from woe_spark.engines.spark.session import cores, input_errors, is_local
+from woe_spark.engines.spark.internals import driver_heap_bytes, hadoop_settings
+from woe_spark.engines.spark.session import cores, input_errors, is_classic, is_local
 from woe_spark.engines.spark.supplying import file_sizes
 from woe_spark.kernel.errors import InputError
 from woe_spark.kernel.readers.parquet import LeaveToSpark
 from woe_spark.kernel.readers.text_rows import WRITE_SEPARATOR
 from woe_spark.kernel.tasks.running import Tables
-from woe_spark.kernel.tasks.transform_work import Written
+from woe_spark.kernel.tasks.transform_work import FileStyle, Written
 from woe_spark.kernel.tasks.writing_work import ROWS_DDL, add_up_reports, write_as_rows
 from woe_spark.storage.location import Location
 
@@ -29,6 +29,8 @@ _WIDE_COLUMNS = 1000
 _HEAP_BYTES_PER_COLUMN = 150_000
 _READ_ROWS = "spark.sql.parquet.columnarReaderBatchSize"
 _RENAMES_AT_ONCE = 16
+_CODECS = {"uncompressed": "none"} | {name: name for name in ("none", "snappy", "gzip", "zstd")}
+_ENCRYPTS = "parquet.crypto.factory.class"
 
 
 def write_on_executors(
@@ -41,12 +43,7 @@ def write_on_executors(
     schema = types.StructType(
         [*kept, *(types.StructField(c.name, from_arrow_type(c.type)) for c in added)]
     )
-    # As Spark's own writer does: these give a reader the exact types, and the calendar.
-    footer = {
-        "org.apache.spark.sql.parquet.row.metadata": schema.json(),
-        "org.apache.spark.version": spark.version,
-    }
-    task = partial(write_as_rows, work, partial(tables, transform.columns), footer)
+    task = partial(write_as_rows, work, partial(tables, transform.columns), _style(spark, schema))
     rows = runner.map_batches(tasks, task, ROWS_DDL)
     rows = rows.observe(observation, functions.expr("to_json(collect_list(report)) AS reports"))
     writer = rows.selectExpr("STRING(bytes)").write.option("maxRecordsPerFile", 0)
@@ -62,6 +59,33 @@ def write_on_executors(
     finally:
         parts.delete()
     return written
+
+
+def _style(spark: Any, schema: types.StructType) -> FileStyle:
+    """As the session's own writer would write it, for the sake of whatever reads it next."""
+    setting = spark.conf.get
+    if is_classic(spark):
+        encrypts = hadoop_settings(spark).get(_ENCRYPTS)
+    else:
+        encrypts = setting(_ENCRYPTS, None) or setting(f"spark.hadoop.{_ENCRYPTS}", None)
+    if encrypts:
+        raise LeaveToSpark("the session encrypts Parquet files")
+    codec = setting("spark.sql.parquet.compression.codec").lower()
+    if codec not in _CODECS:
+        raise LeaveToSpark(f"the session compresses Parquet with {codec}")
+    kinds = {field.dataType.typeName() for field in schema}
+    instants = (
+        setting("spark.sql.parquet.outputTimestampType").upper() if "timestamp" in kinds else ""
+    )
+    # pyarrow has one setting for both kinds of timestamp.
+    if instants == "TIMESTAMP_MILLIS" or (instants == "INT96" and "timestamp_ntz" in kinds):
+        raise LeaveToSpark(f"the session writes timestamps as {instants}")
+    # These give a reader the exact types, and the calendar.
+    footer = {
+        "org.apache.spark.sql.parquet.row.metadata": schema.json(),
+        "org.apache.spark.version": spark.version,
+    }
+    return FileStyle(footer, _CODECS[codec], instants == "INT96")
 
 
 def _publish(parts: Location, name: str) -> None:

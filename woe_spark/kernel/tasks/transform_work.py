@@ -41,6 +41,13 @@ class Written:
         )
 
 
+@dataclass(frozen=True)
+class FileStyle:
+    footer: Mapping[str, str] = field(default_factory=dict)
+    compression: str = "snappy"
+    int96_timestamps: bool = False
+
+
 class TransformWork:
     """The `kept` columns, then those of these `names`: one for each variable, or a card's outputs."""
 
@@ -92,7 +99,7 @@ class TransformWork:
         if first is not None or even_if_empty:
             rows = tables if first is None else chain([first], tables)
             del first
-            deque(self.write_in_steps(rows, path, written, {}), maxlen=0)
+            deque(self.write_in_steps(rows, path, written, FileStyle()), maxlen=0)
         return written
 
     def write_in_steps(
@@ -100,7 +107,7 @@ class TransformWork:
         tables: Iterable[pa.Table],
         sink: str | BinaryIO,
         written: Written,
-        footer: Mapping[str, str],
+        style: FileStyle,
     ) -> Iterator[None]:
         """Pauses after each row group, and after the end of the file."""
         reuse_memory()
@@ -108,7 +115,9 @@ class TransformWork:
         repeating = [c.name for c in self._kept if not pa.types.is_floating(c.type)]
         with pq.ParquetWriter(
             sink,
-            self.schema.with_metadata(footer),
+            self.schema.with_metadata(style.footer),
+            compression=style.compression,
+            use_deprecated_int96_timestamps=style.int96_timestamps,
             use_dictionary=repeating + self.schema.names[len(self._kept) :],
             write_page_checksum=True,
             coerce_timestamps="us",

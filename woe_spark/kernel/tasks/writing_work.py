@@ -3,7 +3,7 @@
 import io
 import json
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator
 
 import pyarrow as pa
 
@@ -12,7 +12,7 @@ from woe_spark.kernel.readers.parquet import LeaveToSpark, leaving_bad_text
 from woe_spark.kernel.readers.text_rows import as_rows
 from woe_spark.kernel.tasks.packing import Trouble
 from woe_spark.kernel.tasks.running import Batches
-from woe_spark.kernel.tasks.transform_work import TransformWork, Written
+from woe_spark.kernel.tasks.transform_work import FileStyle, TransformWork, Written
 
 ROWS_DDL = "bytes binary, report string"
 _ROWS = pa.schema({"bytes": pa.binary(), "report": pa.string()})
@@ -21,14 +21,14 @@ _ROWS = pa.schema({"bytes": pa.binary(), "report": pa.string()})
 def write_as_rows(
     work: TransformWork,
     tables: Callable[[Batches], Iterator[pa.Table]],
-    footer: Mapping[str, str],
+    style: FileStyle,
     batches: Batches,
 ) -> Batches:
     """The last row has the task's report: its counts, or else its trouble."""
     written, sink, size, last = Written(), io.BytesIO(), 0, None
 
     def encoded() -> Iterator[bytes]:
-        for _ in work.write_in_steps(tables(batches), sink, written, footer):
+        for _ in work.write_in_steps(tables(batches), sink, written, style):
             yield sink.getvalue()
             sink.seek(0)
             sink.truncate()
