@@ -3,7 +3,17 @@
 import subprocess
 import sys
 
-SUITES = ["headline", "chart", "feeds", "features", "commands", "scale", "quality", "scorecard"]
+SUITES = [
+    "headline",
+    "feeds",
+    "chart",
+    "features",
+    "commands",
+    "scale",
+    "quality",
+    "scorecard",
+    "editor",
+]
 
 for suite in sys.argv[1:] or SUITES:
     if suite not in SUITES:

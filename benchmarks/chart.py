@@ -1,46 +1,42 @@
-"""Draw the chart of docs/performance.md from the last headline run."""
+"""Draw the chart of docs/performance.md from the last run of the feeds."""
 
 import json
 
+import numpy as np
 from matplotlib.figure import Figure
 
 from benchmarks.data import FOLDER, SHAPES
 
-_PANELS = {
-    "Fit on Spark": [
-        "fit from a path",
-        "fit from a DataFrame",
-        "SQL baseline",
-        "QuantileDiscretizer",
-    ],
-    "Fit in memory": [
-        "fit from pandas",
-        "optimal from pandas",
-        "fastbinning",
-        "optbinning",
-        "toad",
-        "scorecardpy",
-    ],
-    "Transform on Spark": ["transform", "bare scan", "Bucketizer"],
+_OURS, _OTHER = "#1f5fa8", "#b5bfca"
+# Each job, with its name in the chart and that of the other way to do it.
+_JOBS = {
+    "local path": ("fit from a path", "SQL baseline"),
+    "table": ("fit from a table", "SQL baseline"),
+    "filtered frame": ("fit from a filtered frame", "SQL baseline"),
+    "remote path": ("fit from a remote path", "SQL baseline"),
+    "joined frame": ("fit from a joined frame", "SQL baseline"),
+    "transform job": ("transform job", "Spark's writer"),
 }
 
 
 def run() -> None:
-    rows = json.loads((FOLDER / "headline.json").read_text())
-    seconds = {(row["job"], row["table"]): row.get("seconds") for row in rows}
-    figure = Figure(figsize=(10, 5.4), layout="constrained")
-    grid = figure.subplots(
-        3, 2, sharey="row", height_ratios=[len(jobs) for jobs in _PANELS.values()]
-    )
-    for line, (title, jobs) in zip(grid, _PANELS.items()):
-        for axes, shape in zip(line, SHAPES):
-            values = [seconds[job, f"loans, {shape}"] for job in jobs]
-            colours = [
-                "#1f5fa8" if " from " in job or job == "transform" else "#b5bfca" for job in jobs
-            ]
-            axes.bar_label(axes.barh(jobs, values, color=colours), fmt="%.1f s", padding=3)
-            axes.set_title(f"{title}, {shape}", loc="left", size=10, weight="bold")
-            axes.set(xticks=[], xlim=(0, max(values) * 1.18))
-            axes.spines[["top", "right", "bottom"]].set_visible(False)
-        line[0].invert_yaxis()
+    rows = {
+        (row["job"], row["table"]): row for row in json.loads((FOLDER / "feeds.json").read_text())
+    }
+    figure = Figure(figsize=(10, 3.8), layout="constrained")
+    for axes, shape in zip(figure.subplots(1, 2, sharey=True), SHAPES):
+        found, places = [rows[job, f"loans, {shape}"] for job in _JOBS], np.arange(len(_JOBS))
+        ours = axes.barh(places - 0.19, [row["seconds"] for row in found], 0.36, color=_OURS)
+        others = axes.barh(places + 0.19, [row["other"] for row in found], 0.36, color=_OTHER)
+        axes.bar_label(ours, fmt="%.1f s", padding=3)
+        names = [f"{row['other']:.1f} s, {other}" for row, (_, other) in zip(found, _JOBS.values())]
+        axes.bar_label(others, names, padding=3, color="#5f6d7a")
+        axes.set_title(shape, loc="left", size=10, weight="bold")
+        axes.set_yticks(places, [name for name, _ in _JOBS.values()])
+        axes.set(
+            xticks=[],
+            xlim=(0, max(row["other"] for row in found) * 1.7),
+            ylim=(len(_JOBS) - 0.5, -0.5),
+        )
+        axes.spines[["top", "right", "bottom"]].set_visible(False)
     figure.savefig(FOLDER / "performance.png", dpi=100)

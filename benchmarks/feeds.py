@@ -81,6 +81,8 @@ class Case:
                 ),
             ):
                 arguments = [*places, *more]
+                if not (wanted[0] or self.is_tall):
+                    continue
                 native = best(job(*arguments, "--reader", "spark"), 2 if wanted[0] else 1)
                 self.compare(name, best(job(*arguments), 3), native, *wanted)
 

@@ -150,6 +150,12 @@ def _parser() -> _Parser:
             model, metavar=model.upper(), help="A model's or scorecard's folder, or its JSON file."
         )
     _source(compare, required=False)
+    edit = command("edit", "Edit a model's bins in the browser, and save them as a new model.")
+    edit.add_argument("model", metavar="MODEL", help="A model's or scorecard's folder.")
+    edit.add_argument("--output", required=True, metavar="DIR", help="The folder to save to.")
+    edit.add_argument("--overwrite", action="store_true", help="Replace an earlier model there.")
+    edit.add_argument("--port", type=int, default=0, metavar="N", help="Default: any free one.")
+    edit.add_argument("--no-browser", action="store_true", help="Only print the link.")
     return parser
 
 

@@ -20,7 +20,7 @@ def main(argv: list[str] | None = None) -> int:
         arguments = parse_arguments(argv)
         verbose = arguments.verbose
         # Only now, so that --help and a mistyped flag do not wait for pandas.
-        from woe_spark.cli import demo, export, jobs, runtime
+        from woe_spark.cli import demo, edit, export, jobs, runtime
 
         with (
             interruptible(),
@@ -28,7 +28,7 @@ def main(argv: list[str] | None = None) -> int:
             runtime.Runtime(verbose) as session,
         ):
             warnings.showwarning = lambda message, *_: log.warning("warning: %s", message)
-            module = {"demo": demo, "export": export}.get(arguments.command, jobs)
+            module = {"demo": demo, "edit": edit, "export": export}.get(arguments.command, jobs)
             return getattr(module, arguments.command)(arguments, session)
     except InputError as error:
         print(f"error: {error}", file=sys.stderr)

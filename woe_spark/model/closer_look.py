@@ -47,6 +47,14 @@ def fine_table(state: ModelState, counts: Counts, variables: Sequence[Variable])
     )
 
 
+def exact_cuts_around(variable: Variable, counts: Counts, cut: float) -> list[float]:
+    """The cuts on either side of the cell that holds `cut`, if one does."""
+    cells = counts.variables[variable.name].with_codes(tuple(sorted(variable.slots.of_value))).cells
+    inside = np.flatnonzero((cells.low <= cut) & (cut <= cells.high))
+    gaps = np.intersect1d([*inside, *(inside + 1)], np.arange(1, len(cells))).astype(np.intp)
+    return cuts_between(cells.high[gaps - 1], cells.low[gaps], variable.closed).tolist()
+
+
 def _fine_layout(
     variable: Variable, counts: Counts, population: Population
 ) -> list[tuple[int, Entry]]:

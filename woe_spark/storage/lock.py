@@ -25,14 +25,14 @@ _held: set[str] = set()
 
 
 @contextmanager
-def locked(folder: Location) -> Iterator[None]:
+def locked(folder: Location, wait_seconds: float | None = None) -> Iterator[None]:
     prefix = f".{folder.name}.lock-"
     claim = folder.parent / f"{prefix}{_machine()}-{os.getpid()}-{uuid.uuid4().hex[:12]}"
     released = threading.Event()
     renewing = threading.Thread(target=_renew, args=(claim, released), daemon=True)
     _held.add(claim.name)
     try:
-        _wait_for_turn(folder, claim, prefix)
+        _wait_for_turn(folder, claim, prefix, wait_seconds or _WAIT_SECONDS)
         renewing.start()
         yield
     finally:
@@ -44,7 +44,7 @@ def locked(folder: Location) -> Iterator[None]:
         _held.discard(claim.name)
 
 
-def _wait_for_turn(folder: Location, claim: Location, prefix: str) -> None:
+def _wait_for_turn(folder: Location, claim: Location, prefix: str, seconds: float) -> None:
     pattern = re.compile(re.escape(prefix) + r"([0-9a-f]{12})-(\d+)-[0-9a-f]{12}")
     start = time.monotonic()
     while True:
@@ -56,7 +56,7 @@ def _wait_for_turn(folder: Location, claim: Location, prefix: str) -> None:
         if not any(_is_live(rival, claim) for rival in found if rival[0] != claim.name):
             return
         claim.delete()
-        if (waited := time.monotonic() - start) > _WAIT_SECONDS:
+        if (waited := time.monotonic() - start) > seconds:
             raise InputError(f"another run is writing {folder}; this one changed nothing")
         time.sleep(random.uniform(0, min(0.02 + waited, 2)))
 

@@ -61,12 +61,7 @@ class Output:
                 self._check_replaceable()
 
     def keep_apart_from(self, inputs: Iterable[Location]) -> None:
-        """Refuse an output that holds an input, or that lies inside one."""
-        mine = self.folder.resolved().rstrip("/") + "/"
-        for source in inputs:
-            theirs = source.resolved().rstrip("/") + "/"
-            if theirs.startswith(mine) or mine.startswith(theirs):
-                raise InputError(f"the output {self.folder} overlaps the input {source}")
+        require_apart(self.folder, inputs)
 
     @contextmanager
     def staged(self, record: dict[str, Any]) -> Iterator[Location]:
@@ -171,6 +166,15 @@ class Output:
                 f"the output {self.folder} also holds {listing(sorted(others))}, which its job did not "
                 "write; move that away first"
             )
+
+
+def require_apart(output: Location, inputs: Iterable[Location]) -> None:
+    """Refuse an output that holds an input, or that lies inside one."""
+    mine = output.resolved().rstrip("/") + "/"
+    for source in inputs:
+        theirs = source.resolved().rstrip("/") + "/"
+        if theirs.startswith(mine) or mine.startswith(theirs):
+            raise InputError(f"the output {output} overlaps the input {source}")
 
 
 def replace_file(file: Location, content: Content) -> None:
