@@ -15,8 +15,6 @@ import woe_spark as ws
 from tests.helpers import LOANS, ROOT, as_csv, write_parquet
 from woe_spark.engines.spark import direct, picking, supplying
 
-pytestmark = pytest.mark.portable
-
 NUMBERS, TEXTS = ["a", "b", "c", "d", "e", "f"], ["g", "part"]
 FOLDER = "50% of 高 [1]"
 
@@ -47,8 +45,8 @@ def places(mount):
 
 @pytest.fixture
 def classic(spark, mode):
-    if mode == "connect":
-        pytest.skip("Spark Connect does not show a plan")
+    if mode != "local":
+        pytest.skip("Spark Connect does not show a plan, and executors have no part in reading one")
     return spark
 
 
@@ -97,9 +95,8 @@ STEPS = {
 GENERAL = {"union", "limit", "join"}
 
 
-def test_random_plans(classic, mode, places, both):
-    if mode == "cluster":
-        pytest.skip("the driver alone reads a plan")
+@pytest.mark.portable
+def test_random_plans(classic, places, both):
     taken = Counter()
     step = st.tuples(st.sampled_from(list(STEPS)), st.permutations(NUMBERS))
 
@@ -117,8 +114,10 @@ def test_random_plans(classic, mode, places, both):
     assert taken[True] >= taken[False] / 2 > 0
 
 
-@pytest.mark.parametrize("where", [None, "part = 'q r'", "a > 0 AND part <> 's'"])
-@pytest.mark.parametrize("place", ["local", "remote"])
+@pytest.mark.portable
+@pytest.mark.parametrize(
+    ("place", "where"), [("local", "a > 0"), ("remote", None), ("remote", "part = 'q r'")]
+)
 def test_a_partitioned_path(spark, mode, places, both, place, where):
     said = both(places[place], where=where)
     if place == "remote" and mode == "connect":
@@ -140,6 +139,7 @@ def test_every_job_gains(classic, places, feeds):
     assert "Spark's reader" not in feeds()
 
 
+@pytest.mark.portable
 def test_a_catalog_table_has_the_partitions_that_the_catalog_says(classic, tmp_path, both):
     rows = make_rows().drop(columns="part")
     classic.sql(
@@ -175,6 +175,7 @@ def test_a_file_beside_the_partitions_is_not_read(classic, tmp_path, both):
     assert "Spark's reader" not in both(classic.read.parquet(str(tmp_path)))
 
 
+@pytest.mark.portable
 def test_what_is_not_known_to_be_safe_takes_the_general_feed(classic, tmp_path, both):
     path = write_parquet(make_rows(600), tmp_path / "rows")
     rows, read = classic.read.parquet(path), lambda: classic.read

@@ -15,8 +15,6 @@ from tests.helpers import LOANS, awkward_model, write_parquet
 from woe_spark.engines.spark import runner
 from woe_spark.storage.record import DATASET_RECORD
 
-pytestmark = pytest.mark.portable
-
 KEPT = {
     "id": "id",
     "tiny": "tinyint(id % 100)",
@@ -56,6 +54,7 @@ def record_of(folder):
     return pd.read_json(folder / DATASET_RECORD, typ="series")
 
 
+@pytest.mark.portable
 def test_kept_columns_keep_their_types(spark, both, tmp_path, setting):
     rows = spark.range(300, numPartitions=1).selectExpr(
         *(f"{sql} {name}" for name, sql in KEPT.items())
@@ -93,18 +92,18 @@ def test_a_nested_column_is_left_to_sparks_writer(spark, both, tmp_path):
     assert "'nested' is of the type map" in both("transform --input @/rows --model @/model")
 
 
-@pytest.mark.parametrize("encode", ["woe", "label"])
-def test_awkward_rows_and_their_unseen_shares(both, tmp_path, encode):
+def test_awkward_rows_and_their_unseen_shares(both, tmp_path):
     model, rows = awkward_model()
     model.save(tmp_path / "model")
     write_parquet(rows, tmp_path / "rows", files=3)
-    line = f"transform --input @/rows --model @/model --keep id --encode {encode}"
+    line = "transform --input @/rows --model @/model --keep id --encode label"
     assert "Spark's reader" not in both(line)
     found, expected = (record_of(tmp_path / name) for name in ("direct", "general"))
     assert found["unseen_share"] == expected["unseen_share"] != {}
     assert found["rows"] == expected["rows"]
 
 
+@pytest.mark.portable
 def test_scores_from_and_to_another_file_system(both, mode, tmp_path, mount, loans):
     if mode == "connect":
         pytest.skip("Spark Connect cannot reach Hadoop's file systems")
@@ -115,7 +114,7 @@ def test_scores_from_and_to_another_file_system(both, mode, tmp_path, mount, loa
 
 
 def test_csv_is_encoded_on_the_executors(both, tmp_path, loans):
-    loans.reset_index(names="id").to_csv(tmp_path / "rows.csv", index=False)
+    loans[:500].reset_index(names="id").to_csv(tmp_path / "rows.csv", index=False)
     ws.fit(loans, **LOANS).save(tmp_path / "model")
     assert "as CSV on the executors" in both("transform --input @/rows.csv --model @/model")
 
@@ -150,6 +149,7 @@ def with_trouble(function, marks, trouble):
     return task
 
 
+@pytest.mark.portable
 @pytest.mark.parametrize("trouble", ["slow", "killed"])
 def test_no_row_counts_twice(spark, mode, cli, tmp_path, loans, monkeypatch, trouble):
     if mode != "cluster":

@@ -81,6 +81,14 @@ def test_what_spark_may_read_otherwise_is_left_to_it(column, wanted, size, reaso
         read(content, {"x": pa.field("x", wanted)}, ["x"], Picks(size or content.size))
 
 
+def test_a_file_that_pyarrow_cannot_open_is_left_to_spark():
+    reader = AsSpark({}, {"f": Picks(8)})
+    with pytest.raises(LeaveToSpark):
+        reader.share_needed("f", pa.BufferReader(b"PAREPARE"), [])
+    with pytest.raises(LeaveToSpark):
+        read(pa.py_buffer(b"PAREPARE"), {}, [])
+
+
 BYTES = st.lists(st.sampled_from([b"\x15", b"\x00", b"1", b"\xff", b"\n"])).map(b"".join)
 
 

@@ -1,6 +1,7 @@
 """Decode a Parquet file in Spark's place, wherever that must give what Spark's reader gives."""
 
 from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from datetime import datetime
 from itertools import accumulate, groupby
@@ -29,16 +30,13 @@ class AsSpark:
     def __call__(
         self, uri: str, file: pa.NativeFile, names: Sequence[str], share: Share
     ) -> Iterator[pa.RecordBatch]:
-        try:
+        with _leaving_trouble(uri):
             yield from self._read(uri, file, names, share)
-        except (OSError, pa.ArrowException, InputError, LeaveToSpark) as error:
-            if "page integrity" in str(error):
-                raise damaged(uri, error) from None
-            raise LeaveToSpark(f"{shown(uri)}: {error}") from None
 
     def share_needed(self, uri: str, file: pa.NativeFile, names: Sequence[str]) -> float:
         """The share of a file's bytes that Spark's reader would fetch, by its first wanted row group."""
-        metadata = pq.read_metadata(file)
+        with _leaving_trouble(uri):
+            metadata = pq.read_metadata(file)
         wanted = {self.stored[name].name.lower() for name in names if name in self.stored}
         groups = [group for group, _ in self._groups(uri, metadata, Share(0, 1, 0))]
         if not groups:
@@ -86,6 +84,17 @@ class AsSpark:
             for group in share.groups(metadata)
             if self.files[uri].touches(edges[group], edges[group + 1])
         ]
+
+
+@contextmanager
+def _leaving_trouble(uri: str) -> Iterator[None]:
+    """Spark may well read what pyarrow cannot, such as an encrypted file. But it skips checksums."""
+    try:
+        yield
+    except (OSError, pa.ArrowException, InputError, LeaveToSpark) as error:
+        if "page integrity" in str(error):
+            raise damaged(uri, error) from None
+        raise LeaveToSpark(f"{shown(uri)}: {error}") from None
 
 
 def _require_types(found: pa.Schema, fields: Sequence[pa.Field]) -> None:
