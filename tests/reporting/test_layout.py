@@ -50,6 +50,14 @@ def test_each_kind_of_fault_would_be_found(page, html, fault):
     assert page.evaluate(TEXT_FAULTS, False) == [fault]
 
 
+@pytest.mark.parametrize(("width", "tables"), [(1024, "#summary"), (1440, "table")])
+def test_tables_need_no_scrolling_on_a_wide_screen(page, reports, width, tables):
+    resize(page, width)
+    page.goto(reports["evaluation"])
+    hidden = "(boxes) => boxes.map((box) => box.scrollWidth - box.clientWidth)"
+    assert set(page.locator(f".scroll:has({tables})").evaluate_all(hidden)) == {0}
+
+
 def test_the_heat_map_keeps_its_names_and_headings_when_scrolled(page, reports):
     page.set_viewport_size({"width": 700, "height": 400})
     page.goto(reports["evaluation"])

@@ -78,7 +78,9 @@ def test_share_bars_can_be_read_against_an_axis_of_their_own(tmp_path):
         ("(145000, 245000]", 6, ["(145000,", "245000]"]),
         ("car, home", 6, ["car, home"]),
         ("illicit", 3.5, ["illicit"]),
-        ("WORKMAN", 3.5, ["WO…"]),
+        ("ILLICIT", 3.5, ["ILL…"]),
+        ("WORKMANSHIP", 3.5, ["WOR", "KM…"]),
+        ("1234567890123", 3.5, ["123…"]),
         ("情報通信業および", 3.5, ["情報通", "信業…"]),
     ],
 )

@@ -10,7 +10,8 @@ from woe_spark.reporting.lettering import width_of, wrapped
 # In the units of the SVG. FONT is the size that report.css gives its text.
 WIDTH, FONT, LINE_HEIGHT, GAP = 480, 11, 14, 5
 _LEAST_LEFT, _RIGHT = 42, WIDTH - 16
-_ENOUGH_OF_A_NAME = 6.5
+_ENOUGH_OF_A_NAME = 4.5
+_ROUND_STEPS = (1, 1.5, 2, 2.5, 3, 4, 5, 10, 20)
 
 
 class Path(NamedTuple):
@@ -31,7 +32,7 @@ class Axis:
     def __init__(self, highest: float, top: int, base: int, most_steps: int = 4) -> None:
         highest = highest if highest > 0 else 0.01
         scale = 10 ** math.floor(math.log10(highest / most_steps))
-        step = next(m * scale for m in (1, 2, 2.5, 5, 10, 20) if most_steps * m * scale >= highest)
+        step = next(m * scale for m in _ROUND_STEPS if most_steps * m * scale >= highest)
         shares = [step * i for i in range(math.ceil(highest / step - 1e-9) + 1)]
         self.top, self.base, self._scale = top, base, (base - top) / shares[-1]
         self.ticks = {self.y(share): f"{share * 100:g}%" for share in shares}
@@ -94,5 +95,5 @@ def _spaced_labels(names: tuple[str, ...], left: int, step: float) -> list[tuple
         x = left + (place + 0.5) * step
         room = min(every * step - GAP, 2 * x - 2, 2 * (WIDTH - x) - 2)
         if room >= needed:
-            labels.append((place, wrapped(names[place], room / FONT, 2)))
+            labels.append((place, wrapped(names[place], room / FONT, 3)))
     return labels

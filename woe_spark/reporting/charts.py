@@ -115,8 +115,9 @@ def segments_chart(train: Sequence[Any], rows: Sequence[Any]) -> Chart | None:
     places = range(len(segments))
     axis = Axis(max(rates.values()), top=12, base=180)
     chart = Chart("Bad rate of each bin by segment", len(segments), axis)
+    across = list(map(chart.x, places))
     for colour, i in enumerate(sorted(largest)):
-        if points := [f"{chart.x(p)} {chart.y(rates[p, i])}" for p in places if (p, i) in rates]:
+        if points := [f"{across[p]} {chart.y(rates[p, i])}" for p in places if (p, i) in rates]:
             chart.draw_line(f"c{colour}", points)
             chart.draw(f"line dots small c{colour}", [f"M{point}h0" for point in points])
             chart.legend[f"c{colour}"] = (
@@ -124,7 +125,7 @@ def segments_chart(train: Sequence[Any], rows: Sequence[Any]) -> Chart | None:
             )
     by_risk = sorted(largest, key=lambda i: train[i].bad_rate)
     reversals = [
-        f"M{chart.x(place) - 5} {chart.y(rates[place, riskier])}a5 5 0 1 0 10 0a5 5 0 1 0 -10 0"
+        f"M{across[place] - 5} {chart.y(rates[place, riskier])}a5 5 0 1 0 10 0a5 5 0 1 0 -10 0"
         for place in places
         for safer, riskier in pairwise(i for i in by_risk if (place, i) in rates)
         if rates[place, riskier] < rates[place, safer]

@@ -11,6 +11,7 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import PercentFormatter, StrMethodFormatter
 
 from woe_spark.reporting.lettering import NUMBER, shortened, width_of, wrapped
+from woe_spark.reporting.rendering import gain_text
 
 _GOOD, _BAD, _RATE, _WOE = "#c5d8ee", "#eeb4a8", "#b42318", "#1f5fa8"
 # Sizes of text are in points, and other lengths in inches.
@@ -153,7 +154,7 @@ def _draw_tree(axes: Any, splits: list[Any], leaf_width: float) -> None:
                 color="#8794a1",
                 linewidth=1,
             )
-            text = f"split {split.step}\ngain {split.score:.3g}"
+            text = f"split {split.step}\ngain {gain_text(split.score)}"
         box = {
             "boxstyle": "round",
             "facecolor": "white" if split else _GOOD,

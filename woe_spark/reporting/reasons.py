@@ -9,6 +9,7 @@ import numpy as np
 from woe_spark.methods import stats
 from woe_spark.methods.checks import Finding
 from woe_spark.reporting.content import ReportData
+from woe_spark.reporting.rendering import gain_text
 
 _METHODS = {
     "chimerge": "Chi-merge joined the most alike neighbours until every rule held.",
@@ -65,7 +66,7 @@ def stories(content: ReportData) -> dict[str, str]:
         for step in steps[steps["action"].isin(["split", "reject"])].itertuples():
             place = f"at {step.cut:.12g}" if step.cut == step.cut else f"after {step.left}"
             if step.action == "split":
-                splits[step.variable].append(f"{place} ({step.score:.3g})")
+                splits[step.variable].append(f"{place} ({gain_text(step.score)})")
             else:
                 rejected.setdefault(step.variable, []).append(f"{place} (by {step.period})")
     return {

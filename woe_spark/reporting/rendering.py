@@ -3,7 +3,7 @@
 import math
 import re
 from collections.abc import Iterator
-from functools import cache
+from functools import cache, lru_cache
 from typing import Any
 
 import pandas as pd
@@ -46,10 +46,16 @@ def chance(p_value: float) -> str:
     return "< 0.001" if p_value < 0.001 else number(p_value)
 
 
+def gain_text(gain: float) -> str:
+    return f"{gain:,.0f}" if gain >= 100 else f"{gain:.3g}"
+
+
 def segment_name(segment: Any) -> str:
     return "missing" if pd.isna(segment) else str(segment)
 
 
+# A bin's label is shown several times over.
+@lru_cache(maxsize=256)
 def unbroken(text: str) -> Markup:
     """Text that may wrap anywhere but inside a number. A browser would break one at a hyphen."""
     return Markup(NUMBER.sub(_kept_whole, str(escape(text))))

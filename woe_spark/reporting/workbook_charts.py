@@ -16,7 +16,7 @@ from woe_spark.reporting.workbook_cells import HEADING, write_text
 _SHEET = "Charts"
 _TRAIN, _TEST, _PALE_TRAIN, _PALE_TEST, _OLD = "#1F5FA8", "#D9730D", "#B9D0EA", "#F3CFA6", "#B4BCC5"
 _LINES_OF_A_CHART, _LINE_PIXELS = 17, 20
-_LABEL_ROOM = 18
+_LABEL_ROOM, _CHARTS_ON_A_PAGE = 18, 4
 
 
 class Series(NamedTuple):
@@ -68,8 +68,8 @@ def bins_chart(content: ReportData) -> VariableChart:
     return VariableChart(
         shown["variable"].tolist(),
         _labels(shown["bin"], shown["label"]),
-        bars=scale("Share of rows", shares),
-        marks=scale("Bad rate", rates),
+        bars=scale("Share of rows (bars)", shares),
+        marks=scale("Bad rate (dots)", rates),
     )
 
 
@@ -112,13 +112,13 @@ def write_charts(book: Any, chart: VariableChart) -> None:
     sheet.set_column(0, 0, 38)
     sheet.set_column(1, len(columns), 17)
     sheet.hide_gridlines(2)
-    sheet.set_landscape()
     sheet.fit_to_pages(1, 0)
     bins_of: dict[str, list[int]] = {}
     for index, name in enumerate(chart.variables):
         bins_of.setdefault(name, []).append(index)
-    top = 0
+    top, tops = 0, []
     for name, bins in bins_of.items():
+        tops.append(top)
         write_text(sheet, top, 0, name, heading)
         for line, index in enumerate(bins, top + 1):
             write_text(sheet, line, 0, chart.labels[index])
@@ -130,6 +130,7 @@ def write_charts(book: Any, chart: VariableChart) -> None:
         drawn = _draw(book, chart, top, len(bins))
         sheet.insert_chart(top, len(columns) + 1, drawn, {"x_offset": 16})
         top += max(len(bins) + 1, _LINES_OF_A_CHART) + 1
+    sheet.set_h_pagebreaks(tops[_CHARTS_ON_A_PAGE::_CHARTS_ON_A_PAGE])
 
 
 def _draw(book: Any, chart: VariableChart, top: int, bins: int) -> Any:
@@ -163,6 +164,6 @@ def _draw(book: Any, chart: VariableChart, top: int, bins: int) -> Any:
     bars.set_x_axis({"label_position": "low"})
     bars.set_title({"name": [_SHEET, top, 0], "name_font": {"size": 12}})
     bars.set_legend({"position": "bottom"})
-    width = min(max(640, 48 * bins), 1400)
+    width = min(max(640, 84 * bins), 1400)
     bars.set_size({"width": width, "height": _LINES_OF_A_CHART * _LINE_PIXELS})
     return bars
