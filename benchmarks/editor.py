@@ -61,3 +61,4 @@ def _session(results: Results, label: str, folder: Path, page: Any) -> None:
         for name, taken in zip(_CLICKS, zip(*rounds)):
             results.add(f"{name}, {label}", median_ms=statistics.median(taken), most_ms=max(taken))
         editor.terminate()
+        editor.communicate()

@@ -9,10 +9,7 @@ import pytest
 import woe_spark as ws
 from tests.helpers import fit_one
 from tests.reporting.hard_cases import JAPANESE, TOWNS
-from woe_spark.engines.choosing import locate
-from woe_spark.reporting.comparing import write_comparison
 from woe_spark.reporting.lettering import wrapped
-from woe_spark.reporting.members import members_table
 
 
 def html_of(subject, folder):
@@ -100,9 +97,7 @@ def test_every_category_of_a_bin_can_be_read(page, reports, kind):
 
 def test_a_comparison_lists_the_categories_of_both_models(hard, tmp_path):
     merged = hard.adjust("town", merge=[1, 2])
-    members = [members_table(model.fitted.variables) for model in (hard, merged)]
-    data = ws.compare(hard, merged).report_data()._replace(members=members)
-    write_comparison(data, locate(tmp_path / "c.html"))
+    ws.compare(hard, merged).report(tmp_path / "c.html")
     lists = re.findall(r"Every value of (.*?)</summary>", (tmp_path / "c.html").read_text())
     assert lists == ["old bin 1 (30)", "old bin 2 (30)", "new bin 1 (60)"]
 

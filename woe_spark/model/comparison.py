@@ -13,6 +13,7 @@ from woe_spark.kernel.errors import InputError
 from woe_spark.model.state import ModelState
 from woe_spark.model.tables import ivs_of
 from woe_spark.reporting.comparing import ComparisonData, write_comparison
+from woe_spark.reporting.members import members_table
 
 _CHANGES = ["added", "removed", "bins", "woe", "points", "same"]
 _SAME_WOE = 1e-9
@@ -71,6 +72,7 @@ class Comparison:
             self._summary,
             self._table,
             self._swaps,
+            [members_table(state.variables) for state in (self._old, self._new)],
         )
 
     @cached_property

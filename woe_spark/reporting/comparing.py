@@ -19,7 +19,7 @@ class ComparisonData(NamedTuple):
     summary: pd.DataFrame
     table: pd.DataFrame
     swaps: pd.DataFrame | None
-    members: Sequence[pd.DataFrame] = ()
+    members: Sequence[pd.DataFrame]
 
 
 def write_comparison(data: ComparisonData, file: Location) -> None:
