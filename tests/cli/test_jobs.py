@@ -77,10 +77,14 @@ def test_a_breach_exits_3_and_still_writes(each_engine, cli, model, tmp_path, lo
     }
 
 
-def test_the_guard_costs_no_second_scan(spark, cli, model):
-    spark.sparkContext.setJobGroup("guard", "guard")
-    cli("transform --input @/loans --model @/model --output @/scored")
-    assert len(spark.sparkContext.statusTracker().getJobIdsForGroup("guard")) == 2  # schema, write
+@pytest.mark.parametrize(
+    ("reader", "jobs"),
+    [("spark", ["schema", "write"]), ("auto", ["schema", "write", "file sizes"])],
+)
+def test_the_guard_costs_no_second_scan(spark, cli, model, reader, jobs):
+    spark.sparkContext.setJobGroup(group := f"guard {reader}", "guard")
+    cli(f"transform --input @/loans --model @/model --output @/scored --reader {reader}")
+    assert len(spark.sparkContext.statusTracker().getJobIdsForGroup(group)) == len(jobs)
 
 
 def test_a_value_that_does_not_fit_keeps_the_earlier_output(

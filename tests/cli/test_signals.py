@@ -69,7 +69,9 @@ def test_a_signal_in_a_write(tmp_path, loans, number, engine):
         wait_until(
             lambda: list(
                 tmp_path.glob(
-                    ".out.staging-*/_temporary" if engine == "spark" else ".out.staging-*/part-*"
+                    ".out.staging-*/_parts/_temporary"
+                    if engine == "spark"
+                    else ".out.staging-*/part-*"
                 )
             )
         )
