@@ -240,10 +240,15 @@ def test_a_terminal_shows_progress_and_no_noise(tmp_path, loans, engine, unit):
 
 def test_a_new_session_finds_a_table_in_the_hive_metastore(model, tmp_path):
     create = (
-        "from pyspark.sql import SparkSession as S; S.builder.enableHiveSupport().getOrCreate()"
-        ".read.parquet('loans').write.saveAsTable('loans')"
+        "from pyspark.sql import SparkSession as S, functions as F; S.builder.enableHiveSupport()"
+        ".config('hive.exec.dynamic.partition.mode', 'nonstrict').getOrCreate()"
+        ".read.parquet('loans').withColumn('applied', F.lit(1)).write.format('hive')"
+        ".option('fileFormat', 'parquet').partitionBy('applied').saveAsTable('loans')"
     )
     fit = ["-m", "woe_spark", "fit", "--table", "loans", *FIT.split(), "--output", "out"]
     for arguments in (["-c", create], fit):
-        subprocess.run([sys.executable, *arguments], cwd=tmp_path, check=True, capture_output=True)
+        done = subprocess.run(
+            [sys.executable, *arguments], cwd=tmp_path, check=True, capture_output=True
+        )
+    assert b"with pyarrow on the executors" in done.stderr
     assert as_csv(ws.load(tmp_path / "out")) == as_csv(model)

@@ -72,7 +72,9 @@ def as_view(frame):
 
 def swapped(frame, one, two):
     other = {one: two, two: one}
-    return frame.selectExpr(*(f"{name} AS {other.get(name, name)}" for name in frame.columns))
+    return frame.selectExpr(
+        *(f"{name} AS {other.get(name.lower(), name)}" for name in frame.columns)
+    )
 
 
 STEPS = {

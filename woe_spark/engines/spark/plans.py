@@ -19,7 +19,7 @@ _PLAIN_INDEXES = ("InMemoryFileIndex", "CatalogFileIndex", "MetadataLogFileIndex
 _HARMLESS_OPTIONS = {
     *("path", "paths", "basepath", "pathglobfilter", "recursivefilelookup", "mergeschema"),
     *("modifiedbefore", "modifiedafter", "serialization.format", "compression"),
-    *("parquet.compression", VERIFY_CHECKSUMS),
+    *("parquet.compression", "partitionoverwritemode", VERIFY_CHECKSUMS),
 }
 _CHANGES_THE_READING = ("spark.sql.caseSensitive", "spark.sql.parquet.int96TimestampConversion")
 
