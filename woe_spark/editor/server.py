@@ -6,6 +6,7 @@ import secrets
 import socket
 import threading
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 from flask import Blueprint, Flask, Response, abort, jsonify, redirect, request
@@ -16,7 +17,6 @@ from werkzeug.serving import make_server
 from woe_spark.config.parsing import parse
 from woe_spark.editor import pages
 from woe_spark.editor.edits import Request, Text
-from woe_spark.editor.history import History
 from woe_spark.editor.workspace import Workspace
 from woe_spark.kernel.errors import InputError
 
@@ -71,10 +71,18 @@ class Editor:
         app.config["MAX_CONTENT_LENGTH"] = MAX_REQUEST_BYTES
         site = Blueprint("editor", __name__, static_folder="static", static_url_path="/static")
         site.add_url_rule("/", "index", lambda: site.send_static_file("index.html"))
-        for view in (self._state, self._variable, self._settings):
-            site.get(f"/{view.__name__[1:]}")(self._in_turn(view))
-        for action in (self._edit, self._undo, self._redo, self._explain, self._save):
-            site.post(f"/{action.__name__[1:]}")(self._in_turn(action, takes_change=True))
+        views = {"state": self._state, "variable": self._variable, "settings": self._settings}
+        actions: dict[str, Callable[[Change], Any]] = {
+            "edit": self._edit,
+            "undo": partial(self._go, -1),
+            "redo": partial(self._go, 1),
+            "explain": self._explain,
+            "save": self._save,
+        }
+        for name, view in views.items():
+            site.add_url_rule(f"/{name}", name, partial(self._view, view))
+        for name, action in actions.items():
+            site.add_url_rule(f"/{name}", name, partial(self._act, action), methods=["POST"])
         app.register_blueprint(site, url_prefix=f"/{self._token}")
         app.before_request(self._admit)
         app.after_request(_with_headers)
@@ -95,16 +103,16 @@ class Editor:
             abort(403, "open the link that woe-spark edit printed")
         return None
 
-    def _in_turn(self, view: Callable[..., Any], takes_change: bool = False) -> Callable[[], Any]:
-        def answer() -> Any:
-            given = [parse(Change, request.get_json())] if takes_change else []
-            with self._lock:
-                if given and given[0].version != self._workspace.version:
-                    abort(409, "the model was changed in another tab; this is how it stands now")
-                return view(*given)
+    def _view(self, view: Callable[[], Any]) -> Any:
+        with self._lock:
+            return view()
 
-        answer.__name__ = view.__name__
-        return answer
+    def _act(self, action: Callable[[Change], Any]) -> Any:
+        change = parse(Change, request.get_json())
+        with self._lock:
+            if change.version != self._workspace.version:
+                abort(409, "the model was changed in another tab; this is how it stands now")
+            return action(change)
 
     def _state(self) -> Any:
         return pages.whole_page(self._workspace, request.args.get("name"))
@@ -123,22 +131,12 @@ class Editor:
     def _edit(self, change: Change) -> Any:
         if not (asked := change.request):
             raise InputError("there is no edit to make")
-
-        def do(history: History) -> str | None:
-            history.do(asked)
-            return asked.variable
-
-        name = self._workspace.change(do)
+        self._workspace.change(lambda history: history.do(asked))
+        name = asked.variable
         # The list can drop a variable without leaving the one that is shown.
         return pages.page(self._workspace, change.shown, None if name is None else [name])
 
-    def _undo(self, change: Change) -> Any:
-        return self._go(change, -1)
-
-    def _redo(self, change: Change) -> Any:
-        return self._go(change, 1)
-
-    def _go(self, change: Change, steps: int) -> Any:
+    def _go(self, steps: int, change: Change) -> Any:
         name = self._workspace.change(lambda history: history.go(steps))
         return pages.page(self._workspace, name or change.shown, None if name is None else [name])
 

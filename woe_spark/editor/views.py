@@ -14,7 +14,6 @@ import pandas as pd
 
 from woe_spark.config.describing import choices_of
 from woe_spark.config.options import VariableOptions
-from woe_spark.config.parsing import parse_options
 from woe_spark.config.resolve import Resolver, honoured
 from woe_spark.kernel.aggregates.rows import ROWS
 from woe_spark.kernel.bins.frozen import Variable
@@ -24,6 +23,7 @@ from woe_spark.methods.checks import Finding
 from woe_spark.methods.rules import Population
 from woe_spark.model import Model
 from woe_spark.model.checking import findings_of
+from woe_spark.model.revising import Reviser
 from woe_spark.model.state import ModelState
 from woe_spark.model.tables import Tables, ivs_of
 from woe_spark.reporting.checks import CHECKS
@@ -48,8 +48,7 @@ _MEASURES = ["bin", "label", "count", "share", "bad_rate", "woe"]
 def variable_rows(state: ModelState, names: Collection[str] | None = None) -> list[Json]:
     """Rows of the list: for all, or for these `names` and any that could be their duplicates."""
     every = state.every_variable if names is None else _with_twins(state, names)
-    active = tuple(variable for variable in every if variable.name not in state.dropped)
-    findings = findings_of(replace(state, variables=active)) if active else {}
+    findings = _findings_among(state, every)
     ivs: dict[str, float | None] = dict(
         zip((v.name for v in every), ivs_of(every) if every else ())
     )
@@ -67,9 +66,7 @@ def variable_rows(state: ModelState, names: Collection[str] | None = None) -> li
 
 
 def findings_of_one(state: ModelState, name: str) -> list[Finding]:
-    twins = _with_twins(state, [state.variable(name).name])
-    active = tuple(variable for variable in twins if variable.name not in state.dropped)
-    return findings_of(replace(state, variables=active))[name]
+    return _findings_among(state, _with_twins(state, [state.variable(name).name]))[name]
 
 
 def variable_view(model: Model, variable: Variable, before: Variable, opened: Variable) -> Json:
@@ -97,7 +94,7 @@ def variable_view(model: Model, variable: Variable, before: Variable, opened: Va
             }
             for finding in findings_of_one(state, name)
         ],
-        "rules": _rules(state, variable),
+        "rules": _rules(model, variable),
     }
 
 
@@ -107,6 +104,11 @@ def in_words(options: Any) -> str:
         return options
     text = ", ".join(f"{key}={value!r}" for key, value in options.items())
     return text if len(text) <= 200 else f"{text[:200]}\u2026"
+
+
+def _findings_among(state: ModelState, variables: list[Variable]) -> dict[str, list[Finding]]:
+    active = tuple(variable for variable in variables if variable.name not in state.dropped)
+    return findings_of(replace(state, variables=active)) if active else {}
 
 
 def _with_twins(state: ModelState, names: Collection[str]) -> list[Variable]:
@@ -126,7 +128,7 @@ def _bins(state: ModelState, variable: Variable) -> Json:
     cuts = dict(zip(variable.slots.intervals, map(text_of, variable.slots.cuts)))
     for index, (row, bin_) in enumerate(zip(rows, variable.bins)):
         row |= {"cut": cuts.get(index), "override": bool(bin_.override)}
-    measures = pd.DataFrame({key: summary[key] for key in ("iv", "gini", "ks", "bins", "trend")})
+    measures = pd.DataFrame({key: summary[key] for key in ("iv", "gini", "ks", "trend")})
     return {"table": rows, **_records(measures)[0]}
 
 
@@ -225,12 +227,11 @@ def _periods(table: pd.DataFrame) -> Json | None:
     return {"names": list(map(str, names)), "bins": (bins + 1).tolist(), **measures}
 
 
-def _rules(state: ModelState, variable: Variable) -> list[Json]:
+def _rules(model: Model, variable: Variable) -> list[Json]:
     """Each with its value in force, and the methods that honour it."""
-    name, is_number = variable.name, variable.type == "number"
+    state, name, is_number = model.fitted, variable.name, variable.type == "number"
     own = state.options.get("variables", {}).get(name, {})
-    alone = {"columns": [name], "exclude": [], "variables": {name: own}}
-    settled = Resolver(parse_options(state.options | alone))(name)
+    settled = Resolver(Reviser(state, model.evidence).options_for(name, own))(name)
     choices = {key: choices_of(VariableOptions.model_fields[key].annotation) for key in RULES}
     methods = [m for m in choices["method"] if is_number or m not in ("width", "quantile")]
     in_effect = {m: honoured(settled, m, is_number, has_codes=True) | {"method"} for m in methods}

@@ -68,7 +68,7 @@ class Reviser:
     def rebinned(self, name: str) -> tuple[Variable, Evidence]:
         """A variable as the model's options give it."""
         own = self.state.options.get("variables", {}).get(name, {})
-        options = self._options_for(name, own)
+        options = self.options_for(name, own)
         counts = self._counts(name, options, None)
         binned = bin_all(counts, options)
         return binned.variables[0], self.evidence.with_variable(name, counts, binned.traces[name])
@@ -117,14 +117,14 @@ class Reviser:
             }
         return revised(general_method(options), earlier, changes)
 
-    def _options_for(self, name: str, own: Mapping[str, Any]) -> Options:
+    def options_for(self, name: str, own: Mapping[str, Any]) -> Options:
         alone = {"columns": [name], "exclude": [], "variables": {name: own}}
         unfiltered = {"where": None} if is_in_memory(self.data) else {}
         return parse_options({**self.state.options, **alone, **unfiltered, **(self.reading or {})})
 
     def _binned(self, before: Variable, own: dict[str, Any]) -> "Reviser":
         name, state = before.name, self.state
-        options = self._options_for(name, own)
+        options = self.options_for(name, own)
         counts = self._counts(name, options, before.decimal)
         binned = bin_all(counts, options)
         binned.warn(stacklevel=5)
